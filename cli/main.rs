@@ -1,0 +1,3 @@
+//! The `wentle` binary.
+
+fn main() {}

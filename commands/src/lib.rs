@@ -1,0 +1,1 @@
+//! The programs of wentle, which behave as the GNU tools do.

@@ -1,0 +1,1 @@
+//! The budget, the scheduler and the pipes under a wentle call.

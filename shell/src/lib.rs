@@ -1,0 +1,1 @@
+//! A bash for AI agents with no processes, no network and no reach into the host.

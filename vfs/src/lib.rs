@@ -1,0 +1,1 @@
+//! The virtual tree of wentle and its stores.
