@@ -1,1 +1,17 @@
-//! The budget, the scheduler and the pipes under a wentle call.
+//! What a wentle call runs on: one [`Budget`], one scheduler of [`Task`]s on the calling thread, and pipes.
+//!
+//! This crate is a part of `wentle`. Depend on that one: the interface here changes without notice.
+
+mod budget;
+mod clock;
+mod pipe;
+mod scheduler;
+mod stack;
+mod stop;
+
+pub use budget::{Budget, Cancel, Limits, Reservation};
+pub use clock::{Clock, ManualClock, SystemClock};
+pub use pipe::{BrokenPipe, PipeReader, PipeWriter, pipe};
+pub use scheduler::{Job, Task, run};
+pub use stack::grow_stack;
+pub use stop::{Exit, Halt, Signal, Stop, StopKind};
