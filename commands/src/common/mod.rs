@@ -1,0 +1,4 @@
+//! What several programs, and the shell, have in common.
+
+pub mod charset;
+pub mod quote;
