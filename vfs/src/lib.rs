@@ -4,6 +4,14 @@
 
 mod errno;
 mod metadata;
+mod mount;
+pub mod path;
+mod tree;
 
 pub use errno::Errno;
 pub use metadata::{Kind, Metadata, Time};
+pub use mount::{AccessLevel, Mount, MountError, Mounts, Rule, Source, SourceEntry};
+pub use tree::{
+    Access, Change, ChangeKind, Device, DirEntry, Exposure, File, Follow, Fs, Gate, OpenFiles, OpenMode, Opened,
+    Permission, Sys, Tree, TreeSettings, Ungated, Version,
+};

@@ -1,0 +1,49 @@
+//! The trait by which a host program supplies files of its own.
+
+use std::io;
+use std::time::SystemTime;
+
+use crate::{Kind, Time};
+
+/// Read-only files that the host program supplies, and is asked for only when a call needs them.
+///
+/// Paths are relative to the mount, with no `.`, `..` or link in them; the mount's own directory is the empty path.
+/// A call asks each question at most once, on the thread and stack that it was started on.
+///
+/// An error of the kind `NotFound` or `PermissionDenied` is the command's to report. Any other error, and a panic,
+/// stops the call.
+pub trait Source: Send + Sync {
+    /// The entries of a directory, in any order.
+    fn list(&self, directory: &[u8]) -> io::Result<Vec<SourceEntry>>;
+
+    /// The content of a file.
+    fn read(&self, file: &[u8]) -> io::Result<Vec<u8>>;
+}
+
+/// A file or directory of a [`Source`].
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[must_use]
+pub struct SourceEntry {
+    pub(crate) name: Vec<u8>,
+    pub(crate) kind: Kind,
+    pub(crate) size: u64,
+    pub(crate) modified: Time,
+}
+
+impl SourceEntry {
+    /// A file of `size` bytes. Listing it does not fetch its content.
+    pub fn file(name: impl Into<Vec<u8>>, size: u64) -> Self {
+        Self { name: name.into(), kind: Kind::File, size, modified: Time::default() }
+    }
+
+    /// A directory.
+    pub fn directory(name: impl Into<Vec<u8>>) -> Self {
+        Self { kind: Kind::Directory, ..Self::file(name, 0) }
+    }
+
+    /// Sets the time of the last change, which is otherwise the start of 1970.
+    pub fn modified(mut self, time: SystemTime) -> Self {
+        self.modified = time.into();
+        self
+    }
+}
