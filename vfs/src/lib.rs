@@ -2,6 +2,7 @@
 //!
 //! This crate is a part of `wentle`. Depend on that one: the interface here changes without notice.
 
+pub mod content;
 mod errno;
 mod metadata;
 mod mount;
@@ -15,3 +16,6 @@ pub use tree::{
     Access, Change, ChangeKind, Device, DirEntry, Exposure, File, Follow, Fs, Gate, OpenFiles, OpenMode, Opened,
     Permission, Sys, Tree, TreeSettings, Ungated, Version,
 };
+pub mod store;
+
+pub use store::{Durability, Store, StoreError, StoreOptions};

@@ -1,0 +1,110 @@
+//! Reading content straight into the caller's buffer.
+
+use std::mem;
+
+use super::node::{ChunkRead, Node};
+use super::{Content, Result, Source};
+
+/// A position in some content. It has no buffer: bytes go from the database to the caller in one copy, and a read of
+/// several chunks is one batch, so large buffers read fastest.
+#[derive(Debug, Clone)]
+pub struct ContentReader {
+    content: Content,
+    position: u64,
+    /// The inner nodes from the root to the chunk last read.
+    path: Vec<Span>,
+}
+
+#[derive(Debug, Clone)]
+struct Span {
+    start: u64,
+    end: u64,
+    children: Vec<Node>,
+}
+
+impl ContentReader {
+    pub(super) fn new(content: Content) -> ContentReader {
+        ContentReader { content, position: 0, path: Vec::new() }
+    }
+
+    /// What is being read.
+    pub fn content(&self) -> &Content {
+        &self.content
+    }
+
+    /// The offset of the next byte.
+    pub fn position(&self) -> u64 {
+        self.position
+    }
+
+    /// Moves to an offset, which may be past the end.
+    pub fn seek(&mut self, position: u64) {
+        self.position = position;
+    }
+
+    /// Fills `buffer`, and gives the number of bytes read, which is short only at the end.
+    pub fn read(&mut self, buffer: &mut [u8]) -> Result<usize> {
+        let mut reads = Vec::new();
+        let count = self.plan(buffer, &mut reads)?;
+        if !reads.is_empty() {
+            self.content.chunks().read_chunks(&mut reads)?;
+        }
+        self.position += count as u64;
+        Ok(count)
+    }
+
+    /// Fills the parts of `buffer` that are in memory, and adds a request to `reads` for each of the others.
+    fn plan<'a>(&mut self, mut buffer: &'a mut [u8], reads: &mut Vec<ChunkRead<'a>>) -> Result<usize> {
+        let mut position = self.position;
+        while !buffer.is_empty()
+            && let Some((start, leaf)) = self.leaf_at(position)?
+        {
+            let offset = (position - start) as usize;
+            let count = buffer.len().min(leaf.shape.size as usize - offset);
+            let (piece, rest) = mem::take(&mut buffer).split_at_mut(count);
+            reads.extend(leaf.fill(offset, piece));
+            buffer = rest;
+            position += count as u64;
+        }
+        Ok((position - self.position) as usize)
+    }
+
+    /// The chunk that holds a byte, and where it starts.
+    fn leaf_at(&mut self, position: u64) -> Result<Option<(u64, Node)>> {
+        let Some(root) = self.content.root.as_ref().filter(|root| position < root.shape.size) else { return Ok(None) };
+        while self.path.pop_if(|span| !(span.start..span.end).contains(&position)).is_some() {}
+        loop {
+            let (start, node) = self.path.last().and_then(|span| span.child_at(position)).unwrap_or((0, root));
+            if node.shape.height == 0 {
+                return Ok(Some((start, node.clone())));
+            }
+            let span = Span { start, end: start + node.shape.size, children: node.children(self.content.chunks())? };
+            self.path.push(span);
+        }
+    }
+}
+
+impl Span {
+    fn child_at(&self, position: u64) -> Option<(u64, &Node)> {
+        let mut end = self.start;
+        let child = self.children.iter().find(|child| {
+            end += child.shape.size;
+            position < end
+        })?;
+        Some((end - child.shape.size, child))
+    }
+}
+
+pub(super) fn read_many<'a>(files: impl IntoIterator<Item = (&'a Content, &'a mut [u8])>) -> Result<()> {
+    let mut reads = Vec::new();
+    let mut batched: Option<&Source> = None;
+    for (content, buffer) in files {
+        batched = batched.or(content.source.as_ref());
+        if batched.is_none_or(|source| content.can_share_with(source)) {
+            content.reader().plan(buffer, &mut reads)?;
+        } else {
+            content.read_at(0, buffer)?;
+        }
+    }
+    batched.map_or(Ok(()), |source| source.read_chunks(&mut reads))
+}

@@ -1,0 +1,46 @@
+//! The ways a store can fail.
+
+/// A failure of the store itself, as opposed to a failure of a command that uses it.
+///
+/// `store` is the store's name as the user gave it.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the fields are the blanks of each message")]
+pub enum StoreError {
+    /// There is no such file.
+    #[error("{store}: no such store")]
+    Missing { store: String },
+    /// The file is not a database, or is another program's.
+    #[error("{store}: not a wentle store")]
+    Foreign { store: String },
+    /// A later version of wentle wrote the file.
+    #[error("{store}: the store has format {found} and this wentle reads up to format {supported}; upgrade wentle")]
+    Newer { store: String, found: u32, supported: u32 },
+    /// Someone else held a lock for longer than we wait.
+    #[error("{store}: the store is locked by another program")]
+    Locked { store: String },
+    /// What is stored makes no sense.
+    #[error("{store}: the store is corrupt: {detail}")]
+    Corrupt { store: String, detail: String },
+    /// There is no room to write.
+    #[error("{store}: the disk is full")]
+    Full { store: String },
+    /// Any other failure of the file or the database.
+    #[error("{store}: {detail}")]
+    Failed { store: String, detail: String },
+    /// There is no such branch.
+    #[error("no branch named '{0}'")]
+    NoBranch(String),
+    /// A fork was given a name that is taken.
+    #[error("a branch named '{0}' already exists")]
+    BranchExists(String),
+    /// The commit is not in the branch's history.
+    #[error("no commit {0} on this branch")]
+    NoCommit(u64),
+    /// Garbage collection has removed what was being read.
+    #[error("the version being read has been removed by garbage collection")]
+    Expired,
+    /// A change set does not describe a tree.
+    #[error("invalid change: {0}")]
+    InvalidChange(&'static str),
+}

@@ -1,0 +1,79 @@
+//! A writer's sole right to commit to a branch.
+//!
+//! It is a mark in the branch's row and not a database lock, so it ties up no connection and stops no other branch.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+use std::time::{Duration, SystemTime};
+
+use super::Store;
+use super::backend::{Head, Lease, Result, Token, Transaction};
+use super::changes::new_token;
+use crate::Time;
+
+const MAX_LEASE: Duration = Duration::from_secs(60);
+const POLL: Duration = Duration::from_millis(1);
+
+/// A lease, which is given back on drop.
+pub(super) struct HeldLease {
+    store: Store,
+    pub token: Token,
+    released: AtomicBool,
+}
+
+impl HeldLease {
+    /// Notes that a commit has ended the lease.
+    pub fn mark_released(&self) {
+        self.released.store(true, Ordering::Relaxed);
+    }
+
+    fn release(&self) -> Result<()> {
+        let branch = self.store.0.lineage.id;
+        let transaction = self.store.0.backend.begin(branch)?;
+        if transaction.head(branch)?.lease.is_some_and(|lease| lease.holder == self.token) {
+            transaction.set_lease(branch, None)?;
+        }
+        transaction.commit()
+    }
+}
+
+impl Drop for HeldLease {
+    fn drop(&mut self) {
+        if !*self.released.get_mut() {
+            // A lease that cannot be given back lapses by itself.
+            let _ = self.release();
+        }
+    }
+}
+
+pub(super) fn acquire(store: &Store, limit: Duration) -> Result<(Head, HeldLease)> {
+    let (transaction, head) = begin(store, None)?;
+    let token = new_token();
+    let until = (SystemTime::now() + limit.min(MAX_LEASE)).into();
+    transaction.set_lease(store.0.lineage.id, Some(Lease { holder: token, until }))?;
+    transaction.commit()?;
+    Ok((head, HeldLease { store: store.clone(), token, released: false.into() }))
+}
+
+/// Starts a transaction once the branch has no lease but `own`.
+pub(super) fn begin(store: &Store, own: Option<Token>) -> Result<(Box<dyn Transaction + '_>, Head)> {
+    let (backend, branch) = (&store.0.backend, store.0.lineage.id);
+    let is_taken = |head: &Head| head.lease.is_some_and(|lease| Some(lease.holder) != own && is_live(lease));
+    loop {
+        let transaction = backend.begin(branch)?;
+        let head = transaction.head(branch)?;
+        if !is_taken(&head) {
+            return Ok((transaction, head));
+        }
+        drop(transaction);
+        while is_taken(&backend.head(branch)?) {
+            thread::sleep(POLL);
+        }
+    }
+}
+
+/// A lease that ends too far ahead is from before the clock was set back.
+fn is_live(lease: Lease) -> bool {
+    let now = SystemTime::now();
+    (Time::from(now)..=Time::from(now + MAX_LEASE)).contains(&lease.until)
+}

@@ -1,0 +1,203 @@
+//! The store: a versioned tree in a database. `docs/storage.md` specifies the format.
+//!
+//! A call takes a [`Snapshot`], reads from it, gathers a [`ChangeSet`] and a [`ReadSet`], and commits them.
+
+mod backend;
+mod changes;
+mod commit;
+mod entry;
+mod error;
+mod lease;
+mod plan;
+mod row;
+mod snapshot;
+mod sqlite;
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use backend::{Backend, Layer, Lineage};
+pub use changes::{ChangeSet, Outcome, ReadSet};
+pub use entry::{Body, Entry, Key, Listing, NodeId};
+pub use error::StoreError;
+pub use snapshot::{Snapshot, Subtree};
+use sqlite::Sqlite;
+
+use crate::Time;
+
+/// The branch that every store starts with.
+pub const MAIN_BRANCH: &str = "main";
+
+/// One branch of a store. Clones are cheap, and share their connections.
+///
+/// Any number of threads and processes may use one store. A store in a file is that one file again once its last
+/// user has dropped every `Store`, and every snapshot and content that came from one.
+#[derive(Clone)]
+pub struct Store(Arc<Shared>);
+
+struct Shared {
+    backend: Arc<dyn Backend>,
+    lineage: Lineage,
+    branch: String,
+    file: Option<PathBuf>,
+    options: StoreOptions,
+}
+
+/// What a commit survives once it is acknowledged. At either setting the store stays intact and holds whole commits.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Durability {
+    /// The death of the process. A power cut may lose the latest commits.
+    #[default]
+    Process,
+    /// A power cut, at the price of waiting for the disk in each commit.
+    Power,
+}
+
+/// How to open a store.
+#[derive(Debug, Clone)]
+pub struct StoreOptions {
+    create: bool,
+    durability: Durability,
+    lock_timeout: Duration,
+    created: Option<Time>,
+}
+
+impl StoreOptions {
+    /// Whether a store that does not exist is created. It is by default.
+    pub fn create(mut self, create: bool) -> Self {
+        self.create = create;
+        self
+    }
+
+    /// What a commit survives.
+    pub fn durability(mut self, durability: Durability) -> Self {
+        self.durability = durability;
+        self
+    }
+
+    /// How long to wait for another program's lock before giving [`StoreError::Locked`]. Five seconds by default.
+    pub fn lock_timeout(mut self, timeout: Duration) -> Self {
+        self.lock_timeout = timeout;
+        self
+    }
+
+    /// The time of a new store's first directories, in place of the system's.
+    pub fn created(mut self, time: Time) -> Self {
+        self.created = Some(time);
+        self
+    }
+
+    /// Opens the main branch of the store in a file.
+    pub fn open(self, path: impl AsRef<Path>) -> Result<Store, StoreError> {
+        let backend = Sqlite::open(path.as_ref(), &self)?;
+        let file = backend.file().map(Path::to_owned);
+        Store::on_branch(Arc::new(backend), MAIN_BRANCH, file, self)
+    }
+
+    /// Makes a store in memory.
+    pub fn memory(self) -> Result<Store, StoreError> {
+        Store::on_branch(Arc::new(Sqlite::memory(&self)?), MAIN_BRANCH, None, self)
+    }
+}
+
+impl Store {
+    /// The default options, to be changed before opening.
+    pub fn options() -> StoreOptions {
+        StoreOptions {
+            create: true,
+            durability: Durability::Process,
+            lock_timeout: Duration::from_secs(5),
+            created: None,
+        }
+    }
+
+    /// Makes a store in memory. Like every new store, it holds `/home/agent` and `/tmp`.
+    pub fn memory() -> Result<Store, StoreError> {
+        Store::options().memory()
+    }
+
+    /// Opens the store in a file, and creates it if there is none.
+    pub fn open(path: impl AsRef<Path>) -> Result<Store, StoreError> {
+        Store::options().open(path)
+    }
+
+    /// Opens the store in a file that must exist.
+    pub fn open_existing(path: impl AsRef<Path>) -> Result<Store, StoreError> {
+        Store::options().create(false).open(path)
+    }
+
+    fn on_branch(
+        backend: Arc<dyn Backend>,
+        name: &str,
+        file: Option<PathBuf>,
+        options: StoreOptions,
+    ) -> Result<Store, StoreError> {
+        let lineage = backend.branch(name)?.ok_or_else(|| StoreError::NoBranch(name.to_owned()))?;
+        Ok(Store(Arc::new(Shared { backend, lineage, branch: name.to_owned(), file, options })))
+    }
+
+    /// Another branch of the same store.
+    pub fn branch(&self, name: &str) -> Result<Store, StoreError> {
+        Store::on_branch(self.0.backend.clone(), name, self.0.file.clone(), self.0.options.clone())
+    }
+
+    /// The name of this branch.
+    pub fn branch_name(&self) -> &str {
+        &self.0.branch
+    }
+
+    /// The absolute path of the store's file, if it has one.
+    pub fn file(&self) -> Option<&Path> {
+        self.0.file.as_deref()
+    }
+
+    /// Makes a branch that starts as this one is now, in constant time and space.
+    pub fn fork(&self, name: &str) -> Result<Store, StoreError> {
+        let branch = self.0.lineage.id;
+        let transaction = self.0.backend.begin(branch)?;
+        let head = transaction.head(branch)?;
+        transaction.fork(name, Layer { branch, commit: head.commit }, head.next_id)?;
+        transaction.commit()?;
+        self.branch(name)
+    }
+
+    /// The tree as it is now.
+    pub fn snapshot(&self) -> Result<Snapshot, StoreError> {
+        Ok(Snapshot::new(self.clone(), self.0.backend.head(self.0.lineage.id)?, None))
+    }
+
+    /// The tree as it is now, with the sole right to commit to the branch: the way out for a writer that keeps meeting
+    /// conflicts. Other writers wait until the snapshot is committed or dropped, or `limit` (a minute at most)
+    /// has passed.
+    pub fn exclusive_snapshot(&self, limit: Duration) -> Result<Snapshot, StoreError> {
+        let (head, lease) = lease::acquire(self, limit)?;
+        Ok(Snapshot::new(self.clone(), head, Some(lease)))
+    }
+
+    /// The tree as it was after a commit of this branch, or of an ancestor before the fork.
+    pub fn snapshot_at(&self, commit: u64) -> Result<Snapshot, StoreError> {
+        let backend = &self.0.backend;
+        let head = backend.head(self.0.lineage.id)?;
+        let author = backend.branch_of(commit)?;
+        if !self.layers(head.commit).iter().any(|layer| Some(layer.branch) == author && commit <= layer.commit) {
+            return Err(if commit < head.horizon { StoreError::Expired } else { StoreError::NoCommit(commit) });
+        }
+        Ok(Snapshot::new(self.clone(), backend::Head { commit, ..head }, None))
+    }
+
+    /// The layers that make up the tree as of `commit`, the topmost first.
+    fn layers(&self, commit: u64) -> Vec<Layer> {
+        let Lineage { id, ancestors } = &self.0.lineage;
+        let below = ancestors.iter().map(|layer| Layer { commit: layer.commit.min(commit), ..*layer });
+        std::iter::once(Layer { branch: *id, commit }).chain(below).collect()
+    }
+}
+
+impl fmt::Debug for Store {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Store").field("file", &self.0.file).field("branch", &self.0.branch).finish()
+    }
+}

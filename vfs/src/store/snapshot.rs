@@ -1,0 +1,148 @@
+//! Reading the tree as of one commit.
+
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use bstr::BString;
+use foldhash::{HashMap, HashSet};
+
+use super::backend::{Head, Layer, Result, Slot};
+use super::lease::HeldLease;
+use super::row::{Row, RowBody};
+use super::{Body, ChangeSet, Entry, Key, Listing, NodeId, Outcome, ReadSet, Store, commit};
+use crate::content::Content;
+
+/// The listings of a directory and of the directories below it, by id.
+pub type Subtree = HashMap<NodeId, Listing>;
+
+/// The tree as of one commit, whatever others commit meanwhile.
+///
+/// A snapshot is only a number: between operations it holds no transaction, lock or connection. It caches no entries.
+pub struct Snapshot {
+    pub(super) store: Store,
+    pub(super) head: Head,
+    layers: Vec<Layer>,
+    pub(super) lease: Option<HeldLease>,
+    next_id: AtomicU64,
+    staged: AtomicBool,
+    /// Where each directory handed out was found, which saves the store an index from ids to places.
+    places: Mutex<HashMap<NodeId, Key>>,
+}
+
+impl Snapshot {
+    pub(super) fn new(store: Store, head: Head, lease: Option<HeldLease>) -> Snapshot {
+        let places = Mutex::new([(NodeId::ROOT, Key::root())].into_iter().collect());
+        let layers = store.layers(head.commit);
+        Snapshot { store, head, layers, lease, next_id: head.next_id.into(), staged: false.into(), places }
+    }
+
+    /// The number of the commit. Numbers grow along a branch, with gaps.
+    pub fn number(&self) -> u64 {
+        self.head.commit
+    }
+
+    /// The directory `/`, whose place is [`Key::root`].
+    pub fn root(&self) -> Result<Entry> {
+        let root = self.lookup(NodeId::TOP, b"")?;
+        root.ok_or_else(|| self.store.0.backend.corrupt("the root directory is missing"))
+    }
+
+    /// The entry called `name` in the directory `parent`.
+    pub fn lookup(&self, parent: NodeId, name: &[u8]) -> Result<Option<Entry>> {
+        if self.is_new(parent) {
+            return Ok(None);
+        }
+        let row = self.store.0.backend.lookup(&self.layers, &[Key::new(parent, name)])?.pop().flatten();
+        Ok(row.map(|row| self.entry(parent, name, row)))
+    }
+
+    /// The entries of a directory.
+    pub fn list(&self, dir: NodeId) -> Result<Listing> {
+        Ok(self.list_many(&[dir])?.pop().unwrap_or_default())
+    }
+
+    /// The entries of each of several directories, read in one batch.
+    pub fn list_many(&self, dirs: &[NodeId]) -> Result<Vec<Listing>> {
+        let slots = self.store.0.backend.list(&self.layers, dirs)?;
+        let listing = |(&dir, slots): (&NodeId, Vec<(BString, Slot)>)| {
+            let entries = slots.into_iter().filter_map(|(name, slot)| {
+                let entry = self.entry(dir, &name, slot?);
+                Some((name, entry))
+            });
+            entries.collect()
+        };
+        Ok(dirs.iter().zip(slots).map(listing).collect())
+    }
+
+    /// The listings of `dir` and the directories below it, for a walk to read ahead.
+    ///
+    /// It goes level by level, in batches, and stops once it has `max_entries` entries: a directory missing from the
+    /// result is one to ask about again.
+    pub fn subtree(&self, dir: NodeId, max_entries: usize) -> Result<Subtree> {
+        const DIRS_A_BATCH: usize = 512;
+        let mut subtree = Subtree::default();
+        let mut seen: HashSet<NodeId> = [dir].into_iter().collect();
+        let mut queue = vec![dir];
+        let mut entries = 0;
+        while subtree.len() < queue.len() && (subtree.is_empty() || entries < max_entries) {
+            let batch: Vec<NodeId> = queue[subtree.len()..].iter().take(DIRS_A_BATCH).copied().collect();
+            for (&dir, listing) in batch.iter().zip(self.list_many(&batch)?) {
+                entries += listing.len();
+                let subdirs = listing.iter().filter(|(_, entry)| entry.is_dir()).map(|(_, entry)| entry.id);
+                queue.extend(subdirs.filter(|&id| seen.insert(id)));
+                subtree.insert(dir, listing);
+            }
+        }
+        Ok(subtree)
+    }
+
+    /// An id for a new entry. It is renumbered at commit if another commit has taken it meanwhile.
+    pub fn new_id(&self) -> NodeId {
+        NodeId(self.next_id.fetch_add(1, Ordering::Relaxed))
+    }
+
+    /// Applies `changes` on top of the branch as it is now, unless something in `reads`, or something that `changes`
+    /// overwrites, has changed since this snapshot. An empty set commits nothing and never conflicts.
+    ///
+    /// After an error the same set can be committed again, and is never applied twice. The snapshot does not move on.
+    pub fn commit(&self, changes: &ChangeSet, reads: &ReadSet) -> Result<Outcome> {
+        commit::commit(self, changes, reads)
+    }
+
+    /// Moves the chunks of `contents` from memory to the store ahead of the commit that will use them, so that more
+    /// can be committed than fits in memory. If that commit never comes they are garbage, and no tree shows them.
+    pub fn stage(&self, contents: &mut [Content]) -> Result<()> {
+        self.staged.store(true, Ordering::Relaxed);
+        commit::stage(self, contents)
+    }
+
+    pub(super) fn has_staged(&self) -> bool {
+        self.staged.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn unused_id(&self) -> u64 {
+        self.next_id.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn is_new(&self, id: NodeId) -> bool {
+        id.0 >= self.head.next_id
+    }
+
+    pub(super) fn places(&self) -> MutexGuard<'_, HashMap<NodeId, Key>> {
+        self.places.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn entry(&self, parent: NodeId, name: &[u8], row: Row) -> Entry {
+        let body = match row.body {
+            RowBody::File(root) => Body::File(Content::stored(root, self.store.0.backend.clone())),
+            RowBody::Directory(subdirs) => {
+                self.places().entry(row.id).or_insert_with(|| Key::new(parent, name));
+                Body::Directory { subdirs }
+            }
+            RowBody::Symlink(target) => Body::Symlink(target),
+            RowBody::Whiteout => Body::Whiteout,
+        };
+        let Row { id, mode, mtime, ctime, atime, stamp, .. } = row;
+        Entry { id, body, mode, mtime, ctime, atime, stamp }
+    }
+}

@@ -1,0 +1,212 @@
+//! The SQLite backend, in a file or in memory.
+
+mod open;
+mod pool;
+mod read;
+mod write;
+
+use std::path::Path;
+
+use bstr::BString;
+use rusqlite::{Connection, ErrorCode};
+
+use self::pool::{Pool, Pooled};
+use super::backend::{
+    Backend, Batch, BranchId, Head, Layer, Lease, Lineage, Logged, Result, Rows, Slot, Token, Transaction,
+};
+use super::row::Row;
+use super::{Key, NodeId, StoreError, StoreOptions};
+use crate::content::{ChunkId, ChunkRead, ChunkSource, Hash};
+
+pub(super) struct Sqlite {
+    /// The store's name in errors.
+    name: String,
+    pool: Pool,
+}
+
+/// A failure that does not yet know the name of its store.
+enum Fault {
+    Sql(rusqlite::Error),
+    Corrupt(String),
+    Store(StoreError),
+}
+
+type Sql<T> = std::result::Result<T, Fault>;
+
+impl From<rusqlite::Error> for Fault {
+    fn from(error: rusqlite::Error) -> Fault {
+        Fault::Sql(error)
+    }
+}
+
+impl From<rusqlite::types::FromSqlError> for Fault {
+    fn from(error: rusqlite::types::FromSqlError) -> Fault {
+        Fault::Corrupt(error.to_string())
+    }
+}
+
+impl Fault {
+    fn named(self, store: &str) -> StoreError {
+        let store = store.to_owned();
+        let error = match self {
+            Fault::Sql(error) => error,
+            Fault::Corrupt(detail) => return StoreError::Corrupt { store, detail },
+            Fault::Store(error) => return error,
+        };
+        match error.sqlite_error_code() {
+            Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => StoreError::Locked { store },
+            Some(ErrorCode::NotADatabase) => StoreError::Foreign { store },
+            Some(ErrorCode::DiskFull) => StoreError::Full { store },
+            Some(ErrorCode::DatabaseCorrupt) => StoreError::Corrupt { store, detail: error.to_string() },
+            _ => StoreError::Failed { store, detail: error.to_string() },
+        }
+    }
+}
+
+impl Sqlite {
+    pub fn open(path: &Path, options: &StoreOptions) -> Result<Sqlite> {
+        let name = path.display().to_string();
+        let pool = open::file(path, &name, options).map_err(|fault| fault.named(&name))?;
+        Ok(Sqlite { name, pool })
+    }
+
+    pub fn memory(options: &StoreOptions) -> Result<Sqlite> {
+        let name = "the store in memory".to_owned();
+        let pool = open::memory(options).map_err(|fault| fault.named(&name))?;
+        Ok(Sqlite { name, pool })
+    }
+
+    pub fn file(&self) -> Option<&Path> {
+        self.pool.file()
+    }
+
+    fn with<T>(&self, work: impl FnOnce(&Connection) -> Sql<T>) -> Result<T> {
+        self.pool.take().and_then(|connection| work(&connection)).map_err(|fault| fault.named(&self.name))
+    }
+
+    /// Runs several statements under one read lock, which costs less than one each, and sees one state.
+    fn reading<T>(&self, work: impl FnOnce(&Connection) -> Sql<T>) -> Result<T> {
+        self.with(|connection| {
+            run(connection, "BEGIN")?;
+            let value = work(connection)?;
+            run(connection, "COMMIT")?;
+            Ok(value)
+        })
+    }
+}
+
+fn run(connection: &Connection, sql: &str) -> Sql<()> {
+    connection.prepare_cached(sql)?.execute([])?;
+    Ok(())
+}
+
+impl ChunkSource for Sqlite {
+    fn read_chunks(&self, reads: &mut [ChunkRead]) -> Result<()> {
+        self.with(|connection| read::chunks(connection, reads))
+    }
+
+    fn load_chunk(&self, id: ChunkId) -> Result<Vec<u8>> {
+        self.with(|connection| read::whole_chunk(connection, id))
+    }
+
+    fn corrupt(&self, detail: &str) -> StoreError {
+        Fault::Corrupt(detail.to_owned()).named(&self.name)
+    }
+}
+
+impl Rows for Sqlite {
+    fn head(&self, branch: BranchId) -> Result<Head> {
+        self.with(|connection| read::head(connection, branch))
+    }
+
+    fn lookup(&self, layers: &[Layer], keys: &[Key]) -> Result<Vec<Option<Row>>> {
+        self.reading(|connection| read::lookup(connection, layers, keys))
+    }
+}
+
+impl Backend for Sqlite {
+    fn branch(&self, name: &str) -> Result<Option<Lineage>> {
+        self.with(|connection| read::lineage(connection, name))
+    }
+
+    fn branch_of(&self, commit: u64) -> Result<Option<BranchId>> {
+        self.with(|connection| read::branch_of(connection, commit))
+    }
+
+    fn list(&self, layers: &[Layer], dirs: &[NodeId]) -> Result<Vec<Vec<(BString, Slot)>>> {
+        self.reading(|connection| read::list(connection, layers, dirs))
+    }
+
+    fn begin(&self, _: BranchId) -> Result<Box<dyn Transaction + '_>> {
+        let connection = self.pool.take().map_err(|fault| fault.named(&self.name))?;
+        let writing = Writing { name: &self.name, connection };
+        writing.with(|connection| run(connection, "BEGIN IMMEDIATE"))?;
+        Ok(Box::new(writing))
+    }
+}
+
+/// A connection that holds the file's write lock.
+struct Writing<'a> {
+    name: &'a str,
+    connection: Pooled<'a>,
+}
+
+impl Writing<'_> {
+    fn with<T>(&self, work: impl FnOnce(&Connection) -> Sql<T>) -> Result<T> {
+        work(&self.connection).map_err(|fault| fault.named(self.name))
+    }
+}
+
+impl ChunkSource for Writing<'_> {
+    fn read_chunks(&self, reads: &mut [ChunkRead]) -> Result<()> {
+        self.with(|connection| read::chunks(connection, reads))
+    }
+
+    fn load_chunk(&self, id: ChunkId) -> Result<Vec<u8>> {
+        self.with(|connection| read::whole_chunk(connection, id))
+    }
+
+    fn corrupt(&self, detail: &str) -> StoreError {
+        Fault::Corrupt(detail.to_owned()).named(self.name)
+    }
+}
+
+impl Rows for Writing<'_> {
+    fn head(&self, branch: BranchId) -> Result<Head> {
+        self.with(|connection| read::head(connection, branch))
+    }
+
+    fn lookup(&self, layers: &[Layer], keys: &[Key]) -> Result<Vec<Option<Row>>> {
+        self.with(|connection| read::lookup(connection, layers, keys))
+    }
+}
+
+impl Transaction for Writing<'_> {
+    fn find_commit(&self, since: Layer, token: Token) -> Result<Option<u64>> {
+        self.with(|connection| read::find_commit(connection, since, token))
+    }
+
+    fn log_after(&self, since: Layer) -> Result<Vec<Logged>> {
+        self.with(|connection| read::log_after(connection, since))
+    }
+
+    fn put_chunks(&self, chunks: &[(Hash, &[u8])]) -> Result<Vec<ChunkId>> {
+        self.with(|connection| write::chunks(connection, chunks))
+    }
+
+    fn write(&self, branch: &Lineage, batch: &Batch) -> Result<u64> {
+        self.with(|connection| write::commit(connection, branch, batch))
+    }
+
+    fn set_lease(&self, branch: BranchId, lease: Option<Lease>) -> Result<()> {
+        self.with(|connection| write::lease(connection, branch, lease))
+    }
+
+    fn fork(&self, name: &str, from: Layer, next_id: u64) -> Result<()> {
+        self.with(|connection| write::fork(connection, name, from, next_id))
+    }
+
+    fn commit(self: Box<Self>) -> Result<()> {
+        self.with(|connection| run(connection, "COMMIT"))
+    }
+}
