@@ -1,7 +1,10 @@
 //! What several programs, and the shell, have in common.
 
 pub mod charset;
+pub mod count;
+pub mod escape;
 pub mod mode;
+pub mod pattern;
 pub mod quote;
 pub mod size;
 pub mod time;
