@@ -26,7 +26,9 @@ def escape(data: bytes) -> str:
 
 def unescape(text: str) -> bytes:
     """The inverse of `escape`."""
-    return re.sub(rb"\\x..|\\[nrt\\]", lambda found: _BYTES.get(found[0]) or bytes([int(found[0][2:], 16)]), text.encode())
+    return re.sub(
+        rb"\\x..|\\[nrt\\]", lambda found: _BYTES.get(found[0]) or bytes([int(found[0][2:], 16)]), text.encode()
+    )
 
 
 def split(data: bytes) -> Iterator[bytes]:

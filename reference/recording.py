@@ -29,7 +29,9 @@ def _change(path: bytes, node: Node | None, fixture: Fixture) -> str:
     name = lines.escape(path)
     if node is None:
         return f"removed {name}\n"
-    original = next((known for known, old in fixture.nodes.items() if node.content and old.content == node.content), None)
+    original = next(
+        (known for known, old in fixture.nodes.items() if node.content and old.content == node.content), None
+    )
     content = _content("  ", node.content) if original is None else f"  = {lines.escape(original)}\n"
     return f"{node.kind} {node.mode:o} {name}\n{content}"
 
