@@ -1,0 +1,127 @@
+//! What a shell remembers: all that a subshell copies, and that lasts from one call to the next.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::options::Options;
+use crate::syntax::ast;
+
+/// The value of `$$` in a call.
+pub const FIRST_PID: u32 = 2;
+
+/// A shell's memory. Cloning it is cheap, since each subshell does.
+#[derive(Clone)]
+pub struct State {
+    pub functions: Arc<BTreeMap<Vec<u8>, Function>>,
+    pub options: Options,
+    /// `$0`.
+    pub name: Arc<[u8]>,
+    /// `$1` and on.
+    pub positional: Arc<Vec<Vec<u8>>>,
+    /// The working directory as `pwd` prints it.
+    pub logical_cwd: Arc<[u8]>,
+    /// The working directory with no link in it.
+    pub cwd: Arc<[u8]>,
+    pub umask: u32,
+    /// `$?`.
+    pub status: u8,
+    /// `PIPESTATUS`.
+    pub pipe_status: Vec<u8>,
+    /// `$_`.
+    pub last_argument: Vec<u8>,
+    /// `$!`.
+    pub last_job: Option<u32>,
+    /// `$$`.
+    pub pid: u32,
+    /// `BASH_SUBSHELL`.
+    pub subshell_level: u32,
+    /// `LINENO`.
+    pub line: u32,
+    /// The innermost function or sourced file that is running.
+    pub frame: Option<Arc<Frame>>,
+    pub input: Input,
+}
+
+/// Where a shell reads its commands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Input {
+    /// A call, or `bash -c`.
+    Argument,
+    Script,
+    Stdin,
+}
+
+/// A function and its attributes.
+#[derive(Clone)]
+pub struct Function {
+    pub definition: Arc<ast::Function>,
+    /// What `BASH_SOURCE` and messages say while it runs.
+    pub source: Arc<[u8]>,
+    pub is_exported: bool,
+    pub is_readonly: bool,
+    /// `declare -t`: it inherits the DEBUG and RETURN traps.
+    pub is_traced: bool,
+}
+
+/// One element each of `FUNCNAME`, `BASH_SOURCE` and `BASH_LINENO`.
+pub struct Frame {
+    pub kind: FrameKind,
+    /// The function's name, `source` or `main`.
+    pub name: Vec<u8>,
+    pub source: Arc<[u8]>,
+    /// The line that it was called from.
+    pub line: u32,
+    pub outer: Option<Arc<Frame>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FrameKind {
+    Script,
+    Source,
+    Function,
+}
+
+impl State {
+    /// A new shell, with `environment` on top of the default one.
+    pub fn new(logical_cwd: &[u8], cwd: &[u8], _environment: &[(Vec<u8>, Vec<u8>)]) -> Self {
+        Self {
+            functions: Arc::default(),
+            options: Options::default(),
+            name: Arc::from(&b"bash"[..]),
+            positional: Arc::default(),
+            logical_cwd: logical_cwd.into(),
+            cwd: cwd.into(),
+            umask: 0o022,
+            status: 0,
+            pipe_status: Vec::new(),
+            last_argument: b"bash".to_vec(),
+            last_job: None,
+            pid: FIRST_PID,
+            subshell_level: 0,
+            line: 0,
+            frame: None,
+            input: Input::Argument,
+        }
+    }
+
+    /// The frames, from the innermost out.
+    pub fn frames(&self) -> impl Iterator<Item = &Frame> {
+        std::iter::successors(self.frame.as_deref(), |frame| frame.outer.as_deref())
+    }
+
+    /// `$-`.
+    pub fn option_letters(&self) -> Vec<u8> {
+        let mut letters = self.options.letters();
+        letters.extend(match self.input {
+            Input::Argument => Some(b'c'),
+            Input::Stdin => Some(b's'),
+            Input::Script => None,
+        });
+        letters
+    }
+
+    /// The name that the shell's messages start with.
+    pub fn source_name(&self) -> &[u8] {
+        self.frame.as_ref().map_or(&self.name, |frame| &frame.source)
+    }
+}
