@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crate::options::Options;
 use crate::syntax::ast;
+use crate::variables::Variables;
 
 /// The value of `$$` in a call.
 pub const FIRST_PID: u32 = 2;
@@ -12,6 +13,7 @@ pub const FIRST_PID: u32 = 2;
 /// A shell's memory. Cloning it is cheap, since each subshell does.
 #[derive(Clone)]
 pub struct State {
+    pub variables: Variables,
     pub functions: Arc<BTreeMap<Vec<u8>, Function>>,
     pub options: Options,
     /// `$0`.
@@ -83,8 +85,9 @@ pub enum FrameKind {
 
 impl State {
     /// A new shell, with `environment` on top of the default one.
-    pub fn new(logical_cwd: &[u8], cwd: &[u8], _environment: &[(Vec<u8>, Vec<u8>)]) -> Self {
+    pub fn new(logical_cwd: &[u8], cwd: &[u8], environment: &[(Vec<u8>, Vec<u8>)]) -> Self {
         Self {
+            variables: Variables::new(logical_cwd, environment),
             functions: Arc::default(),
             options: Options::default(),
             name: Arc::from(&b"bash"[..]),
