@@ -391,6 +391,27 @@ pub enum FileMode {
     AppendBoth,
 }
 
+impl FileMode {
+    const ALL: [FileMode; 7] =
+        [Self::Read, Self::Write, Self::Clobber, Self::Append, Self::ReadWrite, Self::WriteBoth, Self::AppendBoth];
+
+    pub fn from_text(operator: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|mode| mode.text() == operator)
+    }
+
+    pub fn text(self) -> &'static str {
+        match self {
+            Self::Read => "<",
+            Self::Write => ">",
+            Self::Clobber => ">|",
+            Self::Append => ">>",
+            Self::ReadWrite => "<>",
+            Self::WriteBoth => "&>",
+            Self::AppendBoth => "&>>",
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Direction {
     Input,

@@ -37,6 +37,8 @@ pub struct SyntaxError {
     pub message: BString,
     /// The status that bash gives.
     pub status: u8,
+    /// Whether the shell exits even if the text came from `eval` or `source`, as it does for a mistake inside `$(…)`.
+    pub ends_shell: bool,
     pub span: Span,
     /// The complete lines before the error, which bash would have run.
     pub before: Program,

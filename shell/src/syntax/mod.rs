@@ -3,49 +3,83 @@
 pub mod ast;
 mod braces;
 mod error;
+mod grammar;
 mod word;
 
-use ast::{ArrayElement, Assignment, Parameter, Program, Reference, Word};
+use std::sync::Arc;
+
+use ast::{ArrayElement, AssignedValue, Assignment, Parameter, Part, Program, Reference, Span, Word};
 #[allow(unused_imports)]
 pub use error::{Origin, SyntaxError, SyntaxErrorKind};
+use grammar::input::{Cursor, Input, Parsed, new_input};
+use grammar::parts::{Place, Tildes, word_at};
+use grammar::{assignment, list, parameter};
 
 /// How deep commands, substitutions and braces may nest.
 pub const MAX_NESTING: usize = 200;
 
 /// Parses a call, a script or the argument of `eval`.
-pub fn parse(_text: &[u8], _origin: Origin<'_>) -> Result<Program, Box<SyntaxError>> {
-    unimplemented!()
+pub fn parse(text: &[u8], origin: Origin<'_>) -> Result<Program, Box<SyntaxError>> {
+    reading(text, origin, |i, _| match list::program(i) {
+        (program, None) => Ok(program),
+        (before, Some(fault)) => Err(fault.into_error(i, before)),
+    })
 }
 
 /// Parses all of `text` as one unquoted word, blanks and operators included.
 /// A mistake in it becomes an [`ast::Part::Invalid`].
-pub fn parse_word(_text: &[u8], _origin: Origin<'_>) -> Word {
-    unimplemented!()
+pub fn parse_word(text: &[u8], origin: Origin<'_>) -> Word {
+    lone_word(text, origin, Place::Unquoted(Tildes::AtStart))
 }
 
 /// Parses `text` as the body of a here-document, as for `PS4` and `${x@P}`.
 /// A mistake in it becomes an [`ast::Part::Invalid`].
-pub fn parse_template(_text: &[u8], _origin: Origin<'_>) -> Word {
-    unimplemented!()
+pub fn parse_template(text: &[u8], origin: Origin<'_>) -> Word {
+    lone_word(text, origin, Place::HereDocument)
 }
 
 /// Parses `name` or `name[subscript]`.
-pub fn parse_reference(_text: &[u8], _origin: Origin<'_>) -> Option<Reference> {
-    unimplemented!()
+pub fn parse_reference(text: &[u8], origin: Origin<'_>) -> Option<Reference> {
+    reading(text, origin, |i, _| to_the_end(parameter::reference(i), i))
 }
 
 /// Parses what the value of `x` may be in `${!x}`: a reference, a number or a special parameter.
-pub fn parse_parameter(_text: &[u8], _origin: Origin<'_>) -> Option<Parameter> {
-    unimplemented!()
+pub fn parse_parameter(text: &[u8], origin: Origin<'_>) -> Option<Parameter> {
+    reading(text, origin, |i, whole| to_the_end(parameter::subscripted(i, whole), i))
 }
 
 /// Parses the `name=`, `name+=` or `name[subscript]=` of an expanded argument of `declare`.
 /// The rest is the value, as one [`ast::Part::Quoted`].
-pub fn parse_assignment(_text: &[u8], _origin: Origin<'_>) -> Option<Assignment> {
-    unimplemented!()
+pub fn parse_assignment(text: &[u8], origin: Origin<'_>) -> Option<Assignment> {
+    reading(text, origin, |i, whole| {
+        let shape = assignment::shape(i, whole)?;
+        let parts = vec![Part::Quoted(i.text(shape.value).into())];
+        let value = Word { parts, braces: None, source: i.excerpt(shape.value) };
+        shape.with_value(i, 0, AssignedValue::Scalar(value)).ok()
+    })
 }
 
 /// Parses `(…)`, as in `declare -a 'x=(1 2)'`.
-pub fn parse_array(_text: &[u8], _origin: Origin<'_>) -> Result<Vec<ArrayElement>, Box<SyntaxError>> {
-    unimplemented!()
+pub fn parse_array(text: &[u8], origin: Origin<'_>) -> Result<Vec<ArrayElement>, Box<SyntaxError>> {
+    reading(text, origin, |i, _| {
+        assignment::lone_array(i).map_err(|failure| failure.into_fault(i).into_error(i, Program::default()))
+    })
+}
+
+fn reading<T>(text: &[u8], origin: Origin<'_>, parser: impl FnOnce(&mut Input<'_>, Span) -> T) -> T {
+    let source = Arc::from(text);
+    wentle_runtime::grow_stack(|| parser(&mut new_input(&source, origin), Span { start: 0, end: text.len() }))
+}
+
+fn to_the_end<T>(result: Parsed<T>, i: &Input<'_>) -> Option<T> {
+    result.ok().filter(|_| i.input.is_empty())
+}
+
+fn lone_word(text: &[u8], origin: Origin<'_>, place: Place) -> Word {
+    reading(text, origin, |i, whole| {
+        word_at(i, whole, place).unwrap_or_else(|failure| {
+            let parts = vec![Part::Invalid(failure.into_fault(i).first_message())];
+            Word { parts, braces: None, source: i.excerpt(whole) }
+        })
+    })
 }

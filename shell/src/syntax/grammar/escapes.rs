@@ -1,0 +1,85 @@
+//! The backslash escapes of `$'…'`.
+
+use bstr::BString;
+
+/// The value of `$'text'`, which ends at its first NUL.
+pub fn decode_ansi_c(mut text: &[u8]) -> BString {
+    let mut value = Vec::with_capacity(text.len());
+    while let Some((&byte, rest)) = text.split_first() {
+        text = rest;
+        if byte != b'\\' {
+            value.push(byte);
+        } else if escape(&mut text, &mut value).is_none() {
+            text = rest;
+            value.push(b'\\');
+        }
+    }
+    value.truncate(memchr::memchr(0, &value).unwrap_or(value.len()));
+    value.into()
+}
+
+/// Decodes what follows a backslash, if it is an escape.
+fn escape(text: &mut &[u8], value: &mut Vec<u8>) -> Option<()> {
+    if let Some(octal) = number(text, 8, 3) {
+        value.push(octal as u8);
+        return Some(());
+    }
+    let letter = *text.split_off_first()?;
+    let byte = match letter {
+        b'a' => 0x07,
+        b'b' => 0x08,
+        b'e' | b'E' => 0x1b,
+        b'f' => 0x0c,
+        b'n' => b'\n',
+        b'r' => b'\r',
+        b't' => b'\t',
+        b'v' => 0x0b,
+        b'\\' | b'\'' | b'"' | b'?' => letter,
+        b'x' if skip(text, b'{') => {
+            let byte = number(text, 16, usize::MAX).unwrap_or(0) as u8;
+            skip(text, b'}');
+            byte
+        }
+        b'x' => number(text, 16, 2)? as u8,
+        b'c' => control(text)?,
+        b'u' => return number(text, 16, 4).map(|code| push_utf8(value, code)),
+        b'U' => return number(text, 16, 8).map(|code| push_utf8(value, code)),
+        _ => return None,
+    };
+    value.push(byte);
+    Some(())
+}
+
+fn skip(text: &mut &[u8], wanted: u8) -> bool {
+    text.strip_prefix(&[wanted]).map(|rest| *text = rest).is_some()
+}
+
+fn control(text: &mut &[u8]) -> Option<u8> {
+    let byte = *text.split_off_first()?;
+    if byte == b'\\' {
+        skip(text, b'\\');
+    }
+    Some(if byte == b'?' { 0x7f } else { byte & 0x1f })
+}
+
+fn number(text: &mut &[u8], radix: u32, most_digits: usize) -> Option<u32> {
+    let digits = text.iter().take(most_digits).map_while(|&byte| char::from(byte).to_digit(radix));
+    let (count, value) = digits.fold((0, 0u32), |(count, sum), digit| (count + 1, sum.wrapping_mul(radix) | digit));
+    *text = &text[count..];
+    (count > 0).then_some(value)
+}
+
+/// UTF-8 as first defined: surrogates and codes of up to 31 bits are encoded too.
+fn push_utf8(value: &mut Vec<u8>, code: u32) {
+    let trailing = match code {
+        0..0x80 => return value.push(code as u8),
+        0x80..0x800 => 1,
+        0x800..0x1_0000 => 2,
+        0x1_0000..0x20_0000 => 3,
+        0x20_0000..0x400_0000 => 4,
+        0x400_0000..0x8000_0000 => 5,
+        _ => return,
+    };
+    value.push(!(0x7f >> trailing) | (code >> (6 * trailing)) as u8);
+    value.extend((0..trailing).rev().map(|place| 0x80 | (code >> (6 * place)) as u8 & 0x3f));
+}
