@@ -17,5 +17,7 @@ pub use tree::{
     Permission, Sys, Tree, TreeSettings, Ungated, Version,
 };
 pub mod store;
+#[cfg(unix)]
+pub mod transfer;
 
 pub use store::{Durability, Store, StoreError, StoreOptions};

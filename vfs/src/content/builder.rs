@@ -157,7 +157,7 @@ impl ContentBuilder {
     /// `range` starts inside `node`. The chunk in which it ends is copied, so that the next write can fill it up.
     fn append_node(&mut self, source: &dyn ChunkSource, node: &Node, range: Range<u64>) -> Result<()> {
         let size = node.shape.size;
-        if range.start == 0 && range.end > size {
+        if range.start == 0 && range.end > size && size > self.room() {
             self.share(node.clone());
         } else if node.shape.height == 0 {
             let mut bytes = vec![0; (range.end.min(size) - range.start) as usize];
@@ -174,6 +174,11 @@ impl ContentBuilder {
             }
         }
         Ok(())
+    }
+
+    /// What fits into the tail is copied and not shared, so that small content is always one chunk.
+    fn room(&self) -> u64 {
+        if self.levels.is_empty() { (MAX_CHUNK - self.tail.len()) as u64 } else { 0 }
     }
 
     fn share(&mut self, node: Node) {

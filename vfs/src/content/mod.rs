@@ -4,6 +4,8 @@ mod builder;
 mod node;
 mod reader;
 mod save;
+#[cfg(test)]
+pub(crate) mod tests;
 
 use std::fmt;
 use std::sync::Arc;

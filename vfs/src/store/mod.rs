@@ -12,6 +12,8 @@ mod plan;
 mod row;
 mod snapshot;
 mod sqlite;
+#[cfg(test)]
+mod tests;
 
 use std::fmt;
 use std::path::{Path, PathBuf};

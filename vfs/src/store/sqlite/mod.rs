@@ -58,6 +58,7 @@ impl Fault {
             Some(ErrorCode::NotADatabase) => StoreError::Foreign { store },
             Some(ErrorCode::DiskFull) => StoreError::Full { store },
             Some(ErrorCode::DatabaseCorrupt) => StoreError::Corrupt { store, detail: error.to_string() },
+            _ if error.to_string().starts_with("no such ") => StoreError::Corrupt { store, detail: error.to_string() },
             _ => StoreError::Failed { store, detail: error.to_string() },
         }
     }

@@ -1,0 +1,123 @@
+//! What conflicts, what commutes, and writers that really race.
+
+use std::thread;
+
+use super::*;
+
+type Action = fn(&mut Call) -> &mut Call;
+
+/// Starts both calls on the same tree, commits `first`, and then tries `second`.
+fn race(first: Action, second: Action) -> (Outcome, Picture) {
+    let store = Store::memory().unwrap();
+    Call::on(&store).write("/tmp/f", "0").commit();
+    let mut late = Call::on(&store);
+    second(&mut late);
+    first(&mut Call::on(&store)).commit();
+    (late.outcome(), picture(&store.snapshot().unwrap()))
+}
+
+fn reads<'a>(call: &'a mut Call, path: &str) -> &'a mut Call {
+    call.read(path);
+    call.write("/out", "")
+}
+
+fn lists(call: &mut Call, record: fn(&mut ReadSet, NodeId)) -> &mut Call {
+    let tmp = call.entry("/tmp").unwrap().id;
+    record(&mut call.reads, tmp);
+    call.write("/out", "")
+}
+
+#[test]
+fn a_change_to_what_was_read_or_written_is_a_conflict() {
+    let cases: [(Action, Action, &str); 9] = [
+        (|call| call.write("/tmp/f", "1"), |call| call.write("/tmp/f", "2"), "/tmp/f"),
+        (|call| call.append("/tmp/f", "1"), |call| call.write("/tmp/f", "2"), "/tmp/f"),
+        (|call| call.remove("/tmp/f"), |call| call.append("/tmp/f", "2"), "/tmp/f"),
+        (|call| call.append("/tmp/f", "1"), |call| reads(call, "/tmp/f"), "/tmp/f"),
+        (|call| call.write("/tmp/new", ""), |call| reads(call, "/tmp/new"), "/tmp/new"),
+        (|call| call.write("/tmp/new", ""), |call| lists(call, ReadSet::names), "/tmp/new"),
+        (|call| call.append("/tmp/f", "1"), |call| lists(call, ReadSet::listing), "/tmp/f"),
+        (|call| call.rename("/home", "/moved"), |call| call.write("/home/agent/a", ""), "/home"),
+        (|call| call.write("/home/agent/a", ""), |call| call.remove("/home/agent"), "/home/agent/a"),
+    ];
+    for (first, second, path) in cases {
+        let (outcome, after) = race(first, second);
+        assert_eq!(outcome, Outcome::Conflict(path.into()));
+        assert_eq!(after, race(first, |call| call).1);
+    }
+}
+
+#[test]
+fn appends_and_new_names_in_one_directory_commute() {
+    let (_, after) = race(|call| call.append("/tmp/f", "1"), |call| call.append("/tmp/f", "2"));
+    assert_eq!(after["/tmp/f"].as_deref(), Some("012"));
+    let (_, after) = race(|call| call.mkdir("/tmp/a"), |call| call.mkdir("/tmp/b"));
+    assert!(after.contains_key("/tmp/a") && after.contains_key("/tmp/b"));
+    let (_, after) = race(|call| call.mkdir("/tmp/a"), |call| call.rename("/tmp", "/moved"));
+    assert!(after.contains_key("/moved/a"));
+    let (_, after) = race(|call| call.write("/tmp/f", "1"), |call| lists(call, ReadSet::names));
+    assert!(after.contains_key("/out"));
+}
+
+#[test]
+fn new_directories_that_took_the_same_id_stay_apart() {
+    fn make<'a>(call: &'a mut Call, name: &str) -> &'a mut Call {
+        let (dir, file) = (call.snapshot.new_id(), call.snapshot.new_id());
+        let content = Body::File(Content::from_bytes(name.as_bytes()));
+        call.changes.put(Key::new(dir, "f"), Entry::new(file, content, 0o644, Time(0)));
+        call.changes.put(Key::new(NodeId::ROOT, name), Entry::new(dir, Body::Directory { subdirs: 0 }, 0o755, Time(0)));
+        call.reads.listing(dir);
+        call
+    }
+    let (_, after) = race(|call| make(call, "a"), |call| make(call, "b"));
+    assert_eq!((after["/a/f"].as_deref(), after["/b/f"].as_deref()), (Some("a"), Some("b")));
+}
+
+#[test]
+fn a_commit_tried_twice_is_applied_once() {
+    let store = Store::memory().unwrap();
+    Call::on(&store).write("/f", "").commit();
+    let mut call = Call::on(&store);
+    assert_eq!(call.append("/f", "x").commit(), call.commit());
+    assert_eq!(Call::on(&store).read("/f").unwrap(), "x");
+}
+
+#[test]
+fn a_lease_ends_when_dropped_or_overdue() {
+    let store = Store::memory().unwrap();
+    drop(store.exclusive_snapshot(Duration::MAX).unwrap());
+    assert!(store.snapshot().unwrap().head.lease.is_none());
+    let mut overdue = Call::new(store.exclusive_snapshot(Duration::from_millis(5)).unwrap());
+    Call::on(&store).write("/f", "1").commit();
+    assert_eq!(overdue.write("/f", "2").outcome(), Outcome::Conflict("/f".into()));
+}
+
+#[test]
+fn racing_writers_lose_nothing() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("store");
+    let lengthen = |mut call: Call| {
+        let text = call.read("/count").unwrap_or_default();
+        matches!(call.write("/count", &(text + "x")).outcome(), Outcome::Committed(_))
+    };
+    let writer = || {
+        // They race to create the store, too.
+        let store = Store::open(&path).unwrap();
+        let mut call = Call::on(&store);
+        if call.read("/log").is_none() {
+            let _ = call.write("/log", "").outcome();
+        }
+        for _ in 0..25 {
+            let exclusive = || Call::new(store.exclusive_snapshot(Duration::MAX).unwrap());
+            assert!(lengthen(Call::on(&store)) || lengthen(exclusive()));
+            Call::on(&store).append("/log", "x").commit();
+        }
+    };
+    thread::scope(|scope| {
+        for _ in 0..4 {
+            scope.spawn(writer);
+        }
+    });
+    let mut call = Call::on(&Store::open_existing(&path).unwrap());
+    assert_eq!((call.read("/count").unwrap().len(), call.read("/log").unwrap().len()), (100, 100));
+}
