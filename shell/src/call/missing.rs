@@ -1,0 +1,78 @@
+//! What a model is told about a command that is not here.
+
+use bstr::ByteSlice;
+use wentle_runtime::Stop;
+
+use super::Call;
+use crate::setup::BY_NAME;
+
+/// The programs of the reference system that wentle may lack, by the advice that they get. There they would run,
+/// so "command not found" would be a wrong answer.
+const IN_THE_REFERENCE: &[(&str, &str)] = &[
+    ("chgrp chown", "every file belongs to you"),
+    ("link", "there are no hard links; use `ln -s` or `cp`"),
+    ("mkfifo mknod", "use a pipe or a temporary file"),
+    ("bunzip2 bzcat bzcmp bzdiff bzegrep bzfgrep bzgrep bzip2 bzip2recover bzless bzmore", "use gzip"),
+    ("b2sum sha224sum sha384sum sum", "use sha256sum"),
+    ("basenc", "use base64, base32 or xxd"),
+    ("chroot nice nohup stdbuf", "run the command without it"),
+    ("csplit", "use split or awk"),
+    ("df", "use du"),
+    ("diff3 sdiff", "use diff"),
+    ("dir vdir", "use ls"),
+    ("locate updatedb", "use find"),
+    ("pcre2grep", "use `grep -P`"),
+    ("shred", "use rm"),
+    ("captoinfo clear dircolors infocmp infotocap reset stty tabs tic toe tput tset tty", "there is no terminal"),
+    ("groups logname pinky users who", "use whoami or id"),
+    (
+        "[ awk base32 base64 basename bash bashbug bc cat chmod cksum cmp column comm cp cut date dd diff dirname du echo \
+         egrep env expand expr factor false fgrep file find fmt fold gawk gawkbug grep gunzip gzip head hexdump hostid \
+         hostname id install join jq ln ls md5sum mkdir mktemp mv nl nproc numfmt od paste patch pathchk pcre2test pr \
+         printenv printf ptx pwd readlink realpath rev rg rm rmdir sed seq sh sha1sum sha256sum sha512sum shuf sleep sort \
+         split stat strings sync tac tail tar tee test timeout touch tr tree true truncate tsort uname unexpand uniq unlink \
+         wc which whoami xargs xxd yes zcat",
+        "`help` lists the commands that are",
+    ),
+];
+
+/// What agents often reach for, and the reference lacks too.
+const ELSEWHERE: &[(&str, &str)] = &[
+    ("python python2 python3 node perl ruby php lua", "there are no interpreters; `help` lists the text tools"),
+    ("cargo cc gcc g++ go java make mvn npx pytest rustc", "nothing can be built or run; read and edit the files"),
+    ("apt apt-get brew conda npm pip pip3 uv yarn", "nothing can be installed; `help` lists the commands"),
+    ("curl dig nc ping rsync scp ssh wget", "there is no network"),
+    ("git hg svn", "there is no version control; read and compare the files themselves"),
+    ("code ed emacs nano vi vim", "there is no editor; use `sed -i`, or `cat > FILE <<'EOF'`"),
+    ("bat less more", "there is no pager; use `cat`, or `sed -n 1,200p FILE` for a part"),
+    ("ack ag", "use grep or rg"),
+    ("fd", "use find"),
+    ("info man", "use `help COMMAND`"),
+    ("doas su sudo", "there is no other user; run the command itself"),
+    ("htop killall pgrep pkill ps top", "there are no processes"),
+    ("unzip xz zip zstd", "the archive tools are tar and gzip"),
+];
+
+impl Call {
+    /// Deals with a name that no directory in `PATH` has. A program that the reference has stops the call;
+    /// otherwise this leaves a hint, and the caller prints bash's error.
+    pub fn missing(&self, name: &[u8]) -> Result<(), Stop> {
+        let name = name.to_str_lossy();
+        let is_on = |group: &String| self.setup.mounts.is_group_on(group);
+        let hosts = self.setup.hints.iter().find(|hint| hint.command == name && hint.group.as_ref().is_none_or(is_on));
+        let hosts = hosts.map(|hint| hint.text.as_str());
+        if BY_NAME.contains_key(name.as_bytes()) {
+            self.notice(format!("`{name}` is in /usr/bin, which PATH does not name"));
+        } else if let Some(instead) = advice(IN_THE_REFERENCE, &name) {
+            return Err(Stop::unsupported(format_args!("`{name}`"), hosts.unwrap_or(instead)));
+        } else {
+            let hint = hosts.or(advice(ELSEWHERE, &name)).unwrap_or("`help` lists the commands that are");
+            self.notice(format!("`{name}` is not available here; {hint}"));
+        }
+        Ok(())
+    }
+}
+
+fn advice(table: &[(&str, &'static str)], name: &str) -> Option<&'static str> {
+    table.iter().find(|(names, _)| names.split(' ').any(|known| known == name)).map(|(_, advice)| *advice)
+}
