@@ -89,6 +89,11 @@ impl PipeReader {
 }
 
 impl PipeWriter {
+    /// Whether the reader is gone.
+    pub fn is_broken(&self) -> bool {
+        self.0.closed.get()
+    }
+
     /// Writes all of `bytes`, waiting for the reader whenever the pipe is full.
     pub fn write(&self, task: Task<'_>, mut bytes: &[u8]) -> Result<Result<(), BrokenPipe>, Halt> {
         while !bytes.is_empty() {

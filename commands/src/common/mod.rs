@@ -3,6 +3,7 @@
 pub mod charset;
 pub mod count;
 pub mod escape;
+pub(crate) mod excerpt;
 pub mod mode;
 pub mod pattern;
 pub mod quote;

@@ -77,6 +77,15 @@ impl<'a> Input<'a> {
         self.peek(1)
     }
 
+    /// Like [`fill`](Self::fill), but it takes no more than `most` bytes from the stream, and so leaves the rest of
+    /// a pipe to its next reader.
+    pub fn fill_at_most(&mut self, most: usize) -> Result<&[u8]> {
+        if self.buffered().is_empty() {
+            self.read_at_most(most.min(BLOCK))?;
+        }
+        Ok(&self.buffered()[..most.min(self.buffered().len())])
+    }
+
     /// At least `count` unconsumed bytes, or all that are left.
     #[inline]
     pub fn peek(&mut self, count: usize) -> Result<&[u8]> {
@@ -172,10 +181,14 @@ impl<'a> Input<'a> {
 
     /// Reads once more, and says whether that gave anything.
     fn read_more(&mut self) -> Result<bool> {
+        self.read_at_most(BLOCK)
+    }
+
+    fn read_at_most(&mut self, most: usize) -> Result<bool> {
         self.buffer.drain(..self.start);
         self.start = 0;
-        self.memory.resize(self.buffer.len() + BLOCK)?;
-        let count = self.stream.read(self.task, &mut self.buffer, BLOCK)?.map_err(Failure::Read)?;
+        self.memory.resize(self.buffer.len() + most)?;
+        let count = self.stream.read(self.task, &mut self.buffer, most)?.map_err(Failure::Read)?;
         self.memory.resize(self.buffer.len())?;
         if count > 0 && self.shown.shows == Shows::Inputs {
             self.mark_shown();

@@ -122,6 +122,11 @@ impl Stream {
         matches!(*self.channel, Channel::Sink(_) | Channel::PipeWriter(_))
     }
 
+    /// Whether this is a pipe that nobody reads any more.
+    pub fn has_lost_reader(&self) -> bool {
+        matches!(&*self.channel, Channel::PipeWriter(writer) if writer.is_broken())
+    }
+
     /// What `fstat` gives.
     pub fn metadata(&self) -> Result<Metadata, Errno> {
         match &*self.channel {

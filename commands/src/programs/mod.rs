@@ -1,6 +1,12 @@
 //! The programs, one module each.
 
 mod cat;
+mod echo;
+mod head;
+mod pwd;
+mod tail;
+mod truth;
+mod wc;
 
 use crate::Spec;
 
@@ -8,4 +14,11 @@ use crate::Spec;
 #[rustfmt::skip]
 pub static PROGRAMS: &[&Spec] = &[
     &cat::SPEC,
+    &echo::SPEC,
+    &head::SPEC,
+    &pwd::SPEC,
+    &tail::SPEC,
+    &truth::FALSE,
+    &truth::TRUE,
+    &wc::SPEC,
 ];
