@@ -18,6 +18,9 @@ use super::row::Row;
 use super::{Key, NodeId, StoreError, StoreOptions};
 use crate::content::{ChunkId, ChunkRead, ChunkSource, Hash};
 
+const CANNOT_OPEN: &str = "cannot open the store; check the permissions of the file and its directory";
+const READ_ONLY: &str = "read-only; a store needs a writable directory to be read, and a writable file to be changed";
+
 pub(super) struct Sqlite {
     /// The store's name in errors.
     name: String,
@@ -58,6 +61,9 @@ impl Fault {
             Some(ErrorCode::NotADatabase) => StoreError::Foreign { store },
             Some(ErrorCode::DiskFull) => StoreError::Full { store },
             Some(ErrorCode::DatabaseCorrupt) => StoreError::Corrupt { store, detail: error.to_string() },
+            Some(ErrorCode::CannotOpen) => StoreError::Failed { store, detail: CANNOT_OPEN.into() },
+            Some(ErrorCode::ReadOnly) => StoreError::Failed { store, detail: READ_ONLY.into() },
+            // SQLite has no code of its own for a missing table or column.
             _ if error.to_string().starts_with("no such ") => StoreError::Corrupt { store, detail: error.to_string() },
             _ => StoreError::Failed { store, detail: error.to_string() },
         }
