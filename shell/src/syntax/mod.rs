@@ -4,6 +4,9 @@ pub mod ast;
 mod braces;
 mod error;
 mod grammar;
+pub mod print;
+pub mod profile;
+pub mod visit;
 mod word;
 
 use std::sync::Arc;
@@ -83,3 +86,6 @@ fn lone_word(text: &[u8], origin: Origin<'_>, place: Place) -> Word {
         })
     })
 }
+
+#[cfg(test)]
+mod tests;

@@ -2,7 +2,6 @@
 
 use super::extent;
 use super::input::{Cursor, Input, Joined, Parsed};
-use super::substitution::command_substitution;
 use crate::syntax::ast::{Braces, Span};
 use crate::syntax::braces::{Choice, Piece, Sequence};
 
@@ -40,7 +39,7 @@ pub fn find(i: &mut Input<'_>, word: Span) -> Parsed<Option<Box<Braces>>> {
 
 fn marks(i: &mut Input<'_>) -> Parsed<Vec<Mark>> {
     let mut marks = Vec::new();
-    while let Some(&first) = i.input.first() {
+    while !i.input.is_empty() {
         let sign = match i.input {
             [b'{', ..] => Some(Sign::Open),
             [b'}', ..] => Some(Sign::Close),
@@ -49,11 +48,7 @@ fn marks(i: &mut Input<'_>) -> Parsed<Vec<Mark>> {
             _ => None,
         };
         marks.extend(sign.map(|sign| Mark { sign, offset: i.offset(), close: None, close_of_list: None }));
-        if matches!(first, b'<' | b'>') && (i.eat("<(") || i.eat(">(")) {
-            command_substitution(i)?;
-        } else {
-            extent::unit(i)?;
-        }
+        extent::unit_or_process(i)?;
     }
     look_ahead(&mut marks);
     Ok(marks)

@@ -127,9 +127,11 @@ fn simple_or_function(i: &mut Input<'_>) -> Parsed<Command> {
             line = i.line();
         }
     }
+    i.state.script.command_line = Some(line);
     while simple.element(i)? {
         end = i.offset();
     }
+    i.state.script.command_line = None;
     let span = Span { start, end };
     Ok(Command { kind: CommandKind::Simple(simple.command), redirects: simple.redirects, line, span })
 }

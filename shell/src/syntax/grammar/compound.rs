@@ -119,7 +119,7 @@ fn word_list(i: &mut Input<'_>) -> Parsed<Vec<Word>> {
 fn arithmetic_for(i: &mut Input<'_>) -> Parsed<CommandKind> {
     let inside = double_parenthesis(i)?;
     if !i.eat(")") {
-        return Err(Fault::near_text(i, Span { start: inside.end, end: i.limit().min(inside.end + 1) }).into());
+        return Err(Fault::near_text(i, Span { start: inside.end, end: i.limit().min(inside.end + 2) }).into());
     }
     let expression = |i: &mut Input<'_>| extent::up_to(i, |byte| byte == b';');
     let expressions: Vec<Span> = i.within(inside, |i| separated(1.., expression, b';').parse_next(i))?;

@@ -138,7 +138,8 @@ fn test(i: &mut Input<'_>) -> Parsed<Condition> {
     if let Some(&[b'-', letter]) = left.literal()
         && UNARY_TESTS.contains(&letter)
     {
-        return match operand(i, WordMode::Plain)? {
+        let complaint = "unexpected argument to conditional unary operator";
+        return match operand(i, WordMode::Plain).map_err(|failure| unfinished(i, failure, complaint))? {
             Some(word) => Ok(Condition::Unary(letter, word)),
             None => Err(Found::next(i)?.no_operand("unary")),
         };
@@ -146,20 +147,33 @@ fn test(i: &mut Input<'_>) -> Parsed<Condition> {
     if at_keyword(i, "]]") || matches!(peek_operator(i), Some("&&" | "||" | ")")) {
         return Ok(Condition::Unary(b'n', left));
     }
-    let Some(test) = opt(binary_test).parse_next(i)? else {
+    let complaint = "conditional binary operator expected";
+    let Some(test) = opt(binary_test).parse_next(i).map_err(|failure| unfinished(i, failure, complaint))? else {
         let found = Found::next(i)?;
         let line = found.line;
-        return Err(found.instead_of(line, "conditional binary operator expected"));
+        return Err(found.instead_of(line, complaint));
     };
     let mode = match test {
         BinaryTest::Regex => WordMode::Regex,
         BinaryTest::Matches | BinaryTest::MatchesPosix | BinaryTest::DoesNotMatch => WordMode::Pattern,
         _ => WordMode::Plain,
     };
-    match operand(i, mode)? {
+    match operand(i, mode)
+        .map_err(|failure| unfinished(i, failure, "unexpected argument to conditional binary operator"))?
+    {
         Some(right) => Ok(Condition::Binary(test, Box::new([left, right]))),
         None => Err(Found::next(i)?.no_operand("binary")),
     }
+}
+
+/// Adds what bash says after an unclosed quote or bracket.
+fn unfinished(i: &Input<'_>, mut failure: Failure, complaint: &str) -> Failure {
+    if let Failure::Fatal(fault) = &mut failure
+        && fault.kind == SyntaxErrorKind::Incomplete
+    {
+        fault.messages.push((line_after_last(i), complaint.into()));
+    }
+    failure
 }
 
 fn binary_test(i: &mut Input<'_>) -> Parsed<BinaryTest> {

@@ -110,6 +110,11 @@ pub fn unit(i: &mut Input<'_>) -> Parsed<()> {
     Ok(())
 }
 
+/// A [`unit()`], or a process substitution.
+pub fn unit_or_process(i: &mut Input<'_>) -> Parsed<()> {
+    if i.eat("<(") || i.eat(">(") { command_substitution(i).map(drop) } else { unit(i) }
+}
+
 fn after_dollar(i: &mut Input<'_>) -> Parsed<()> {
     if i.eat("{") {
         braces(i)?;
@@ -169,7 +174,7 @@ pub fn double_quotes(i: &mut Input<'_>) -> Parsed<Span> {
 
 /// After a `${`. A plain `{` inside does not nest.
 pub fn braces(i: &mut Input<'_>) -> Parsed<Span> {
-    i.nested(|i| until(i, b'}', |i, _| unit(i)))
+    i.nested(|i| until(i, b'}', |i, _| unit_or_process(i)))
 }
 
 /// After a `[`.

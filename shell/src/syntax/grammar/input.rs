@@ -40,6 +40,8 @@ pub struct Script {
     /// The `(` of the current line's first extended glob.
     pub extglob: Option<usize>,
     pub in_substitution: bool,
+    /// The line of the simple command being read, once that is known.
+    pub command_line: Option<u32>,
     /// Bash reads a newline after a last line that has none.
     pub read_final_newline: bool,
 }

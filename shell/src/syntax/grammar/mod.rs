@@ -18,6 +18,8 @@ pub(super) mod list;
 pub(super) mod parameter;
 pub(super) mod parts;
 mod redirect;
+pub(super) mod renumber;
+pub(super) mod spelling;
 mod substitution;
 mod token;
 

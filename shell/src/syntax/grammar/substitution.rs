@@ -8,6 +8,7 @@ use winnow::Parser;
 use super::fault::{self, Failure, Site};
 use super::input::{Cursor, Input, Parsed};
 use super::parts::{Place, word_at};
+use super::renumber::renumber;
 use super::token::{operator, require};
 use super::{extent, list};
 use crate::syntax::ast::{Backticks, List, Part, Span};
@@ -31,6 +32,7 @@ fn first_reading(i: &mut Input<'_>) -> Parsed<List> {
     let outer_documents = mem::take(&mut script.pending);
     let was_in_substitution = mem::replace(&mut script.in_substitution, true);
     let read_final_newline = mem::take(&mut script.read_final_newline);
+    let command_line = script.command_line.take();
 
     let result = i.nested(|i| (list::optional_list, require(operator(")"))).parse_next(i));
 
@@ -39,8 +41,10 @@ fn first_reading(i: &mut Input<'_>) -> Parsed<List> {
     script.pending.extend(outer_documents);
     script.in_substitution = was_in_substitution;
     script.read_final_newline = read_final_newline;
+    script.command_line = command_line;
     match result {
-        Ok((list, ())) => {
+        Ok((mut list, ())) => {
+            renumber(&mut list, i.state.source, starting_line(i));
             if unterminated > 0 {
                 let plural = if unterminated == 1 { "" } else { "s" };
                 let message = format!("command substitution: {unterminated} unterminated here-document{plural}");
@@ -54,6 +58,11 @@ fn first_reading(i: &mut Input<'_>) -> Parsed<List> {
         }
         Err(failure) => Err(failure),
     }
+}
+
+/// The line that bash gives the first command of the substitution just read: that of the command around it.
+fn starting_line(i: &Input<'_>) -> u32 {
+    i.state.script.command_line.unwrap_or_else(|| i.line())
 }
 
 /// What follows a `$(`. A second `(` means arithmetic only if its `)` is the last but one.
@@ -85,7 +94,7 @@ pub fn backticks(i: &mut Input<'_>, place: Place) -> Parsed<Part> {
     let inside = extent::escaped_until(i, b'`')?;
     remembered(i, inside.start, |i| {
         let source = Arc::from(unescape(i.text(inside), place));
-        late_program(&mut i.derived(&source, late_origin(i, i.line())))
+        late_program(&mut i.derived(&source, late_origin(i, starting_line(i))))
     })
 }
 
