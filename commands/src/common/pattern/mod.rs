@@ -190,7 +190,10 @@ impl Pattern {
     /// and it does not start again at the end of the text.
     pub fn find_all<'a>(&'a self, text: &'a [u8], task: Task<'a>) -> Matches<'a> {
         let valid_from = if self.may_need_bytes() { end_of_last_invalid(text) } else { 0 };
-        Matches { pattern: self, text, task, next: Some(0), valid_from, machine: None }
+        // Bash finds nothing in the empty text unless a star comes first, and nothing with a dangling backslash.
+        let dangles = self.source.iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 1;
+        let is_hopeless = dangles || text.is_empty() && !self.source.starts_with(b"*");
+        Matches { pattern: self, text, task, next: (!is_hopeless).then_some(0), valid_from, machine: None }
     }
 
     fn may_need_bytes(&self) -> bool {

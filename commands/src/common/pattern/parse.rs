@@ -54,6 +54,16 @@ impl Node {
     pub fn is_text_or_star(&self) -> bool {
         matches!(self, Self::One(Test::Is(_)) | Self::Star)
     }
+
+    fn may_be_empty(&self) -> bool {
+        match self {
+            Self::One(_) | Self::Never => false,
+            Self::Star | Self::Group(GroupKind::Optional | GroupKind::ZeroOrMore, _) => true,
+            Self::Group(kind, branches) => {
+                branches.iter().any(|branch| branch.iter().all(Self::may_be_empty)) != (*kind == GroupKind::Not)
+            }
+        }
+    }
 }
 
 impl GroupKind {
@@ -99,8 +109,20 @@ impl Parser {
                 }
                 break;
             };
+            let star = star_before(&nodes).filter(|_| !self.options.explicit_slash);
             let branches = branches.into_iter().map(|branch| self.sequence(branch, depth + 1));
-            nodes.push(Node::Group(kind, branches.collect::<Result<_, _>>()?));
+            let group = Node::Group(kind, branches.collect::<Result<_, _>>()?);
+            if let Some(star) = star
+                && (kind == GroupKind::Not
+                    || matches!(kind, GroupKind::Once | GroupKind::OneOrMore) && group.may_be_empty())
+            {
+                let mut others = self.sequence(after, depth + 1)?;
+                others.insert(0, group);
+                nodes.remove(star);
+                nodes.push(star_then(kind, others));
+                break;
+            }
+            nodes.push(group);
             rest = after;
         }
         Ok(nodes)
@@ -108,7 +130,6 @@ impl Parser {
 
     /// Reads one node that is not a group, and returns what follows it.
     fn plain<'a>(&mut self, source: &'a [u8], nodes: &mut Vec<Node>) -> Result<&'a [u8], Stop> {
-        let after_star = || nodes.iter().rev().find(|node| !matches!(node, Node::One(Test::Any)));
         let (node, rest) = match source {
             [b'*', rest @ ..] if matches!(nodes.last(), Some(Node::Star)) => return Ok(rest),
             [b'*', rest @ ..] => (Node::Star, rest),
@@ -118,9 +139,7 @@ impl Parser {
                 Bracket::Unclosed => (Node::One(Test::Is(Char::Valid('['))), rest),
                 Bracket::Broken => (Node::Never, &[][..]),
             },
-            [b'\\'] if self.options.dialect != Dialect::Bash || matches!(after_star(), Some(Node::Star)) => {
-                (Node::Never, &[][..])
-            }
+            [b'\\'] if self.options.dialect != Dialect::Bash || star_before(nodes).is_some() => (Node::Never, &[][..]),
             [b'\\', rest @ ..] if !rest.is_empty() => return Ok(self.text(rest, nodes).unwrap_or_default()),
             _ => return Ok(self.text(source, nodes).unwrap_or_default()),
         };
@@ -172,6 +191,19 @@ impl Parser {
         }
         Ok(None)
     }
+}
+
+/// The index of a star that only `?` has followed.
+fn star_before(nodes: &[Node]) -> Option<usize> {
+    nodes.iter().rposition(|node| !matches!(node, Node::One(Test::Any))).filter(|&at| matches!(nodes[at], Node::Star))
+}
+
+/// A star and then `others`, which start with a group of this kind, as bash matches them: the star never leaves
+/// the empty text to `others`, and before `!(…)` the empty text matches whatever follows.
+fn star_then(kind: GroupKind, others: Vec<Node>) -> Node {
+    let not_empty = Node::Group(GroupKind::Not, vec![vec![Node::Group(GroupKind::Not, vec![others])], Vec::new()]);
+    let whole = if kind == GroupKind::Not { GroupKind::Optional } else { GroupKind::Once };
+    Node::Group(whole, vec![vec![Node::Star, not_empty]])
 }
 
 type Branches<'a> = (Vec<&'a [u8]>, &'a [u8]);

@@ -56,6 +56,9 @@ fn bash_and_fnmatch_read_corners_as_the_real_ones_do() {
         ("@(a*", "@(ab", false, true),
         ("@([)|]|b)", "|", true, false),
         ("@(a(b|c)d)", "a(b|c)d", true, false),
+        ("*@(|a)", "b", false, false),
+        ("*!(a)", "a", false, false),
+        ("a*!(x)", "a", true, false),
         ("@([a)", "@([a)", true, true),
     ];
     for (pattern, text, bash, fnmatch) in cases {
@@ -100,6 +103,7 @@ fn all_matches_are_those_that_bash_replaces() {
         in_task(move |task| pattern.find_all(text, task).collect::<Result<Vec<_>, _>>())
     };
     assert_eq!(spans(b"?(b)", b"abc"), [0..0, 1..2, 2..2]);
+    assert!(spans(b"?(b)", b"").is_empty() && spans(br"\", br"a\b").is_empty());
     assert_eq!(spans(b"?", b"\xc3\xa9\xff\xc3\xa9"), [0..1, 1..2, 2..3, 3..5]);
 }
 
@@ -177,7 +181,7 @@ proptest! {
         let expected = (
             spans.contains(&(0..text.len())),
             [ends().min(), ends().max(), starts().max(), starts().min()],
-            spans.first().cloned(),
+            spans.first().filter(|_| !text.is_empty() || source.starts_with('*')).cloned(),
         );
 
         let (pattern, text) = (Pattern::new(source.as_bytes(), BASH).unwrap(), text.clone().into_bytes());
