@@ -51,14 +51,9 @@ impl<'a> Args<'a> {
     /// Looks up the value of `option` among words that may be shortened, or fails with the list of valid ones.
     /// Neighbours with equal results are synonyms.
     pub fn choice<T: Copy + PartialEq>(self, option: &str, value: &[u8], choices: &[(&str, T)]) -> Result<T> {
-        if let Some((_, exact)) = choices.iter().find(|(word, _)| word.as_bytes() == value) {
-            return Ok(*exact);
-        }
-        let mut matches = choices.iter().filter(|(word, _)| word.as_bytes().starts_with(value)).map(|choice| choice.1);
-        let problem = match matches.next() {
-            Some(first) if matches.all(|other| other == first) => return Ok(first),
-            Some(_) => "ambiguous",
-            None => "invalid",
+        let problem = match match_word(value, choices) {
+            Ok(choice) => return Ok(choice),
+            Err(problem) => problem,
         };
         let quote = |text: &[u8]| self.charset.quote(text);
         let mut message =
@@ -69,6 +64,16 @@ impl<'a> Args<'a> {
         }
         Err(Failure::usage(message).status(1))
     }
+}
+
+/// Looks up a word that may be shortened. The error is GNU's word for it: `invalid` or `ambiguous`.
+pub(crate) fn match_word<T: Copy + PartialEq>(value: &[u8], choices: &[(&str, T)]) -> Result<T, &'static str> {
+    if let Some((_, exact)) = choices.iter().find(|(word, _)| word.as_bytes() == value) {
+        return Ok(*exact);
+    }
+    let mut matches = choices.iter().filter(|(word, _)| word.as_bytes().starts_with(value)).map(|choice| choice.1);
+    let first = matches.next().ok_or("invalid")?;
+    if matches.all(|other| other == first) { Ok(first) } else { Err("ambiguous") }
 }
 
 /// Gives a program its options one at a time, so that mistakes are reported in the real tool's order.

@@ -4,6 +4,7 @@ pub mod charset;
 pub mod count;
 pub mod escape;
 pub(crate) mod excerpt;
+pub mod identity;
 pub mod mode;
 pub mod pattern;
 pub mod quote;

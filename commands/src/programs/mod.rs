@@ -3,6 +3,7 @@
 mod cat;
 mod echo;
 mod head;
+mod ls;
 mod pwd;
 mod tail;
 mod truth;
@@ -16,6 +17,7 @@ pub static PROGRAMS: &[&Spec] = &[
     &cat::SPEC,
     &echo::SPEC,
     &head::SPEC,
+    &ls::SPEC,
     &pwd::SPEC,
     &tail::SPEC,
     &truth::FALSE,
