@@ -7,7 +7,7 @@ use winnow::combinator::opt;
 use super::extent::{self, WordMode};
 use super::fault::{Failure, Fault, Site};
 use super::input::{Cursor, Input, Parsed};
-use super::parts::{Place, Tildes, word_at};
+use super::parts::{Place, Tildes, subscript_at, word_at};
 use super::{braces, token};
 use crate::syntax::ast::{ArrayElement, AssignedValue, Assignment, KeyedElement, Span, Word};
 
@@ -58,14 +58,10 @@ impl Shape {
     }
 
     pub fn with_value(self, i: &mut Input<'_>, start: usize, value: AssignedValue) -> Parsed<Assignment> {
-        let subscript = self.subscript.map(|span| subscript(i, span)).transpose()?;
+        let subscript = self.subscript.map(|span| subscript_at(i, span)).transpose()?;
         let source = i.excerpt(Span { start, ..self.value });
         Ok(Assignment { name: self.name, subscript, append: self.append, value, source })
     }
-}
-
-fn subscript(i: &mut Input<'_>, span: Span) -> Parsed<Word> {
-    word_at(i, span, Place::Unquoted(Tildes::Nowhere))
 }
 
 /// `(…)`, and nothing after it.
@@ -106,6 +102,6 @@ fn element(i: &mut Input<'_>) -> Parsed<ArrayElement> {
     else {
         return Ok(ArrayElement::Word(whole));
     };
-    let (key, value) = (subscript(i, key)?, word_at(i, value, Place::Unquoted(Tildes::InPath))?);
+    let (key, value) = (subscript_at(i, key)?, word_at(i, value, Place::Unquoted(Tildes::InPath))?);
     Ok(ArrayElement::Keyed(Box::new(KeyedElement { key, append, value, whole })))
 }

@@ -1,6 +1,8 @@
 //! The backslash escapes of `$'…'`.
 
 use bstr::BString;
+use wentle_commands::common::charset::Charset;
+use wentle_commands::common::escape::push_code_point;
 
 /// The value of `$'text'`, which ends at its first NUL.
 pub fn decode_ansi_c(mut text: &[u8]) -> BString {
@@ -42,8 +44,8 @@ fn escape(text: &mut &[u8], value: &mut Vec<u8>) -> Option<()> {
         }
         b'x' => number(text, 16, 2)? as u8,
         b'c' => control(text)?,
-        b'u' => return number(text, 16, 4).map(|code| push_utf8(value, code)),
-        b'U' => return number(text, 16, 8).map(|code| push_utf8(value, code)),
+        b'u' => return number(text, 16, 4).map(|code| push_code_point(code, Charset::Utf8, value)),
+        b'U' => return number(text, 16, 8).map(|code| push_code_point(code, Charset::Utf8, value)),
         _ => return None,
     };
     value.push(byte);
@@ -67,19 +69,4 @@ fn number(text: &mut &[u8], radix: u32, most_digits: usize) -> Option<u32> {
     let (count, value) = digits.fold((0, 0u32), |(count, sum), digit| (count + 1, sum.wrapping_mul(radix) | digit));
     *text = &text[count..];
     (count > 0).then_some(value)
-}
-
-/// UTF-8 as first defined: surrogates and codes of up to 31 bits are encoded too.
-fn push_utf8(value: &mut Vec<u8>, code: u32) {
-    let trailing = match code {
-        0..0x80 => return value.push(code as u8),
-        0x80..0x800 => 1,
-        0x800..0x1_0000 => 2,
-        0x1_0000..0x20_0000 => 3,
-        0x20_0000..0x400_0000 => 4,
-        0x400_0000..0x8000_0000 => 5,
-        _ => return,
-    };
-    value.push(!(0x7f >> trailing) | (code >> (6 * trailing)) as u8);
-    value.extend((0..trailing).rev().map(|place| 0x80 | (code >> (6 * place)) as u8 & 0x3f));
 }

@@ -6,7 +6,7 @@ use winnow::combinator::{alt, opt};
 use super::extent;
 use super::fault::Failure;
 use super::input::{Cursor, Input, Parsed};
-use super::parts::{Place, Tildes, word_at};
+use super::parts::{Place, Tildes, subscript_at, word_at};
 use super::token::{self, continues_name};
 use crate::syntax::ast::{
     CaseChange, Operator, Parameter, ParameterName, Part, Reference, ReplaceMode, Side, Span, Spread, Subscript,
@@ -100,7 +100,7 @@ fn subscript(i: &mut Input<'_>) -> Parsed<Option<Subscript>> {
         b"" => return Err(Failure::NoMatch),
         b"@" => Subscript::All(Spread::Separate),
         b"*" => Subscript::All(Spread::Joined),
-        _ => Subscript::Index(word_at(i, inside, Place::Unquoted(Tildes::Nowhere))?),
+        _ => Subscript::Index(subscript_at(i, inside)?),
     }))
 }
 
@@ -183,10 +183,10 @@ fn action_of(byte: u8) -> Option<TestAction> {
 
 fn operand(i: &mut Input<'_>, action: TestAction, around: Place) -> Parsed<Word> {
     let place = match around {
-        // The message of `${x?message}` is expanded as if the quotes around it were not there.
-        _ if action == TestAction::Error => Place::Unquoted(Tildes::AtStart),
         Place::Unquoted(Tildes::InPath) => around,
         Place::Unquoted(_) => Place::Unquoted(Tildes::AtStart),
+        // Quotes in the message of `"${x?message}"` work as if those around it were not there.
+        _ if action == TestAction::Error => Place::Unquoted(Tildes::Nowhere),
         Place::HereDocument | Place::DocumentOperand => Place::DocumentOperand,
         Place::DoubleQuotes | Place::Arithmetic | Place::QuotedOperand => Place::QuotedOperand,
     };

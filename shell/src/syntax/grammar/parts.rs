@@ -55,13 +55,20 @@ pub fn single_at(i: &mut Input<'_>, span: Span) -> Parsed<Word> {
     word_at(i, span, Place::Unquoted(shape.map_or(Tildes::AtStart, |shape| Tildes::InPathFrom(shape.value.start))))
 }
 
+/// What is between the brackets of `name[…]`. A key may be a path from `~`, but `~0` is arithmetic.
+pub fn subscript_at(i: &mut Input<'_>, span: Span) -> Parsed<Word> {
+    let is_path = matches!(i.text(span), [b'~'] | [b'~', b'/', ..]);
+    word_at(i, span, Place::Unquoted(if is_path { Tildes::AtStart } else { Tildes::Nowhere }))
+}
+
 /// Fails only if the word nests too deep.
 pub fn word_at(i: &mut Input<'_>, span: Span, place: Place) -> Parsed<Word> {
     Ok(Word { parts: parts_at(i, span, place)?, braces: None, source: i.excerpt(span) })
 }
 
 fn parts_at(i: &mut Input<'_>, span: Span, place: Place) -> Parsed<Vec<Part>> {
-    let mut reader = Reader { parts: Vec::with_capacity(1), place, span, in_inner_quotes: false };
+    let mut reader =
+        Reader { parts: Vec::with_capacity(1), place, span, in_inner_quotes: false, after_apostrophe: false };
     i.within(span, |i| reader.read(i))?;
     Ok(reader.parts)
 }
@@ -72,6 +79,8 @@ struct Reader {
     span: Span,
     /// Between the inner quotes of `"${x:-"…"}"`.
     in_inner_quotes: bool,
+    /// Between the apostrophes of `"${x:-'…'}"`, which are text, but keep a `$'` from opening a quote.
+    after_apostrophe: bool,
 }
 
 impl Reader {
@@ -153,7 +162,12 @@ impl Reader {
                     self.quoted(b"\"");
                 }
             }
-            _ => self.quoted(text_until(i, |byte| b"\\\"`$".contains(&byte))?),
+            b'\'' => {
+                i.advance(1);
+                self.after_apostrophe ^= !self.in_inner_quotes;
+                self.quoted(b"'");
+            }
+            _ => self.quoted(text_until(i, |byte| b"\\\"'`$".contains(&byte))?),
         }
         Ok(())
     }
@@ -196,8 +210,11 @@ impl Reader {
 
     fn dollar(&mut self, i: &mut Input<'_>) -> Parsed<()> {
         let start = i.offset() - 1;
-        let quotes_open = !self.in_inner_quotes
-            && matches!(self.place, Place::Unquoted(_) | Place::QuotedOperand | Place::Arithmetic);
+        let quotes_open = match self.place {
+            Place::Unquoted(_) => true,
+            Place::QuotedOperand => !self.in_inner_quotes && !self.after_apostrophe,
+            _ => false,
+        };
         if quotes_open && i.sees("\"") {
             // There is no catalogue to translate `$"…"` by.
         } else if quotes_open && i.eat("'") {

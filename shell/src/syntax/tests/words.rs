@@ -106,6 +106,8 @@ fn parameters() {
         ("${!}${!a}${!a*}${!a[*]}", "<LastJob><!a><a Names(Joined)><a[Joined] Keys>"),
         ("${!a[@]+b}", "<!a[Separate] Alternative false b>"),
         ("${a[b[1] + $c]}", "<a[b[1] + var(c)]>"),
+        (r#""${a-'$'$'b'}""#, "dq(<a Default false «'$'b»>)"),
+        ("${a[~/b]}${a[~0]}", "<a[tilde()/b]><a[~0]>"),
         ("${a:-{b}c}", "<a Default true {b>c}"),
         (r#""${a-'}'\}"\b"}""#, "dq(<a Default false «'}'}b»>)"),
         (r#""${a%%'*'*}""#, "dq(<a Suffix true «*»*>)"),
