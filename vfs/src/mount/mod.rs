@@ -9,12 +9,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use rule::{AccessLevel, Rule};
+pub(crate) use set::Backing;
 pub use set::{MountError, Mounts};
 pub use source::{Source, SourceEntry};
 
 /// A directory of the tree with its source, its access rules and a guide for the model.
 ///
-/// A path belongs to the deepest mount that it lies in, and only that mount's rules count for it.
+/// A path belongs to the deepest mount that it lies in, and only that mount's rules count for it. A hidden directory
+/// hides the mounts under it too; the exception is `Mount::at("/").hidden()`, which leaves just the other mounts.
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct Mount {

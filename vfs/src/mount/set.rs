@@ -65,7 +65,7 @@ pub enum MountError {
 /// The mounts of a shell, and which of their groups are switched on. Cloning is cheap.
 ///
 /// Outside every mount the store shows as it is, and can be changed, except that `/` and the other directories on the
-/// way to a mount cannot. `/home/agent` and `/tmp` always exist.
+/// way to a mount cannot. `/home/agent` and `/tmp` are mounts of the store, unless a given mount covers them.
 #[derive(Clone)]
 pub struct Mounts {
     /// Those that the host gave, in its order, then the default ones.
@@ -101,8 +101,11 @@ impl Mounts {
         }
         let given = all.len();
         for default in DEFAULTS {
-            let covers = |mount: &Mount| mount.path != b"/" && path::is_within(default, &mount.path);
-            if !all.iter().any(|mounted| covers(&mounted.mount)) {
+            // The rules of a store mount above them hold for them too.
+            let covers = |Mounted { mount, backing, .. }: &Mounted| {
+                path::is_within(default, &mount.path) && (mount.path != b"/" || matches!(backing, Backing::Store))
+            };
+            if !all.iter().any(covers) {
                 all.push(Mounted::in_store(default));
             }
         }
@@ -162,17 +165,21 @@ impl Mounts {
         mount.rules.iter().zip(globs).rfind(fits).map_or(mount.level, |(rule, _)| rule.level())
     }
 
-    /// Whether neither `path` nor a directory above it, the root aside, is hidden.
-    pub(crate) fn reaches(&self, mut path: &[u8], actor: &str) -> bool {
-        let is_hidden =
-            |path: &[u8]| self.owner(path).is_some_and(|at| self.level(at, path, actor) == AccessLevel::Hidden);
-        while path != b"/" {
-            if is_hidden(path) {
-                return false;
-            }
-            path = path::parent(path);
-        }
-        true
+    /// Whether the mount at `path` is visible, and so is the way to it.
+    pub(crate) fn reaches(&self, path: &[u8], actor: &str) -> bool {
+        let mut above = std::iter::successors(Some(path), |&path| (path != b"/").then(|| path::parent(path))).skip(1);
+        !self.hides(path, actor) && above.all(|dir| self.passes(dir, actor))
+    }
+
+    /// Whether the directory `path` shows when a visible mount is under it. Hiding the root leaves only the mounts
+    /// and the ways to them; hiding any other directory hides the mounts under it too.
+    pub(crate) fn passes(&self, path: &[u8], actor: &str) -> bool {
+        let is_root = |owner: usize| self.all[owner].mount.path == b"/";
+        !self.hides(path, actor) || self.owner(path).is_some_and(is_root) && self.hides(b"/", actor)
+    }
+
+    fn hides(&self, path: &[u8], actor: &str) -> bool {
+        self.owner(path).is_some_and(|owner| self.level(owner, path, actor) == AccessLevel::Hidden)
     }
 }
 
@@ -189,6 +196,11 @@ impl std::fmt::Debug for Mounts {
 }
 
 impl Mounted {
+    /// Whether `actor`'s level may differ between its paths.
+    pub(crate) fn has_patterns_for(&self, actor: &str) -> bool {
+        self.mount.rules.iter().any(|rule| !rule.patterns().is_empty() && rule.is_for(actor))
+    }
+
     fn in_store(path: &[u8]) -> Self {
         Self { mount: Mount::at(path), backing: Backing::Store, globs: Vec::new() }
     }

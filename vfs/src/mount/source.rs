@@ -8,7 +8,8 @@ use crate::{Kind, Time};
 /// Read-only files that the host program supplies, and is asked for only when a call needs them.
 ///
 /// Paths are relative to the mount, with no `.`, `..` or link in them; the mount's own directory is the empty path.
-/// A call asks each question at most once, on the thread and stack that it was started on.
+/// A call keeps the listings that it gets, and reads a file each time it is opened. It asks on the thread and stack
+/// that it was started on.
 ///
 /// An error of the kind `NotFound` or `PermissionDenied` is the command's to report. Any other error, and a panic,
 /// stops the call.

@@ -1,264 +1,150 @@
 //! What one call sees: its own pending changes, over mounts, over one snapshot of the store.
-#![allow(unused_variables, clippy::ptr_arg, clippy::manual_non_exhaustive)]
+//!
+//! From the bottom up: `stored`, `host`, `custom` and `system` are the sources; `view` joins them by the mounts and
+//! their rules; `walk` resolves paths in that view; and `fs`, `listing`, `open`, `edit` and `rename` are the system
+//! calls, which ask the [`Gate`] once the kernel's own checks have passed.
 
+mod cache;
+mod change;
+mod cursor;
+mod custom;
+mod data;
+mod edit;
+mod fault;
+mod file;
+mod fs;
 mod gate;
+mod host;
+mod listing;
 mod mode;
+mod node;
+mod open;
+mod pending;
+mod reads;
+mod rename;
 mod settings;
+mod standing;
+mod stored;
+mod system;
 mod version;
+mod view;
+mod walk;
 
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
+use std::sync::Arc;
 
-use wentle_runtime::{Stop, Task};
+use wentle_runtime::{Budget, Reservation, Stop, StopKind};
 
+pub use change::{Change, ChangeKind};
+pub use fault::Sys;
+pub use file::File;
+pub use fs::Fs;
 pub use gate::{Access, Exposure, Gate, OpenFiles, Ungated};
+pub use listing::DirEntry;
 pub use mode::{Follow, OpenMode, Permission};
+pub use open::Opened;
 pub use settings::TreeSettings;
+pub use system::Device;
 pub use version::Version;
 
-use crate::{Errno, Kind, Metadata, Time};
-
-/// The result of a system call: `?` passes on a stop, and the errno is left to handle.
-pub type Sys<T> = Result<Result<T, Errno>, Stop>;
+use crate::store::{ChangeSet, Entry, Outcome, Snapshot, Store, StoreError};
+use crate::{Mounts, Time};
 
 /// One call's snapshot and pending changes. It never yields. Commands use it through an [`Fs`].
-pub struct Tree;
+pub struct Tree {
+    snapshot: Snapshot,
+    root: Rc<Entry>,
+    mounts: Arc<Mounts>,
+    budget: Rc<Budget>,
+    settings: TreeSettings,
+    pending: RefCell<pending::Pending>,
+    reads: RefCell<reads::Reads>,
+    departures: RefCell<(Vec<rename::Departure>, Reservation)>,
+    /// Counts the changes after which a [`DirEntry`] may no longer be what its name leads to.
+    epoch: Cell<u64>,
+    store_error: OnceCell<StoreError>,
+    cache: RefCell<cache::Cache>,
+    directories: RefCell<walk::Directories>,
+    foreign_listings: RefCell<view::ForeignListings>,
+    folders: RefCell<host::Folders>,
+}
 
 impl Tree {
-    /// What the call has changed so far, in byte order of the paths.
+    /// Starts a call on the store as it is now.
+    pub fn begin(
+        store: &Store,
+        mounts: &Arc<Mounts>,
+        budget: &Rc<Budget>,
+        settings: &TreeSettings,
+    ) -> Result<Rc<Tree>, StoreError> {
+        Self::on_snapshot(store.snapshot()?, mounts, budget, settings)
+    }
+
+    /// Starts a call on a chosen snapshot: an earlier one, or one that holds the branch's write lock.
+    pub fn on_snapshot(
+        snapshot: Snapshot,
+        mounts: &Arc<Mounts>,
+        budget: &Rc<Budget>,
+        settings: &TreeSettings,
+    ) -> Result<Rc<Tree>, StoreError> {
+        Ok(Rc::new(Tree {
+            root: Rc::new(snapshot.root()?),
+            snapshot,
+            mounts: Arc::clone(mounts),
+            budget: Rc::clone(budget),
+            settings: settings.clone(),
+            pending: RefCell::default(),
+            reads: RefCell::default(),
+            departures: RefCell::new((Vec::new(), budget.reservation())),
+            epoch: Cell::new(0),
+            store_error: OnceCell::new(),
+            cache: RefCell::default(),
+            directories: RefCell::default(),
+            foreign_listings: RefCell::default(),
+            folders: RefCell::default(),
+        }))
+    }
+
+    /// The call's mounts.
+    pub fn mounts(&self) -> &Arc<Mounts> {
+        &self.mounts
+    }
+
+    /// The time on the call's clock.
+    pub fn now(&self) -> Time {
+        self.budget.clock().now().into()
+    }
+
+    /// What the call has changed so far, in byte order of the paths. A directory's times alone are no change.
     pub fn changes(&self) -> Vec<Change> {
-        todo!()
+        change::by_path(&self.pending.borrow())
     }
-}
 
-/// A path that a call changed.
-#[derive(Debug, Clone)]
-pub struct Change;
+    /// Commits the changes as one, unless another call has changed what this one read or wrote.
+    ///
+    /// A call that has changed nothing writes nothing and never conflicts. The tree is not to be used afterwards.
+    pub fn commit(&self, call_text: &[u8]) -> Result<Outcome, StoreError> {
+        if self.pending.borrow().inodes().next().is_none() {
+            return Ok(Outcome::Committed(self.snapshot.number()));
+        }
+        let mut set = ChangeSet::new(&*self.settings.actor, call_text, self.now());
+        change::by_key(&self.pending.borrow(), &mut set)?;
+        self.snapshot.commit(&set, &self.reads.borrow().to_set())
+    }
 
-/// What a call did to a path.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum ChangeKind {
-    /// Nothing was there before.
-    Created,
-    /// Its content, target or attributes changed.
-    Modified,
-    /// Nothing is there now.
-    Removed,
-    /// It was moved here, with all that is under it, and may have been modified too.
-    Renamed,
-}
+    /// The failure behind a stop of the kind [`StopKind::Store`].
+    pub fn store_error(&self) -> Option<&StoreError> {
+        self.store_error.get()
+    }
 
-impl ChangeKind {
-    /// A lower-case name for logs and JSON.
-    pub fn name(self) -> &'static str {
-        todo!()
+    /// Stops the call because the store has failed.
+    pub fn failed(&self, error: StoreError) -> Stop {
+        let message = self.store_error.get_or_init(|| error).to_string();
+        self.budget.stop(Stop::new(StopKind::Store, message))
     }
-}
 
-impl Change {
-    /// The absolute path.
-    pub fn path(&self) -> &[u8] {
-        todo!()
-    }
-    /// What happened to it.
-    pub fn kind(&self) -> ChangeKind {
-        todo!()
-    }
-    /// Whether it is a file, a directory or a link.
-    pub fn file_kind(&self) -> Kind {
-        todo!()
-    }
-    /// Where it was before a rename.
-    pub fn renamed_from(&self) -> Option<&[u8]> {
-        todo!()
-    }
-}
-
-/// The tree as one command uses it. Every method gives the kernel's errors in the kernel's order.
-#[derive(Clone, Copy)]
-pub struct Fs<'a> {
-    /// The call's tree.
-    pub tree: &'a Rc<Tree>,
-    /// The running task.
-    pub task: Task<'a>,
-    /// What approves and records each operation.
-    pub gate: &'a dyn Gate,
-    /// The command's descriptors.
-    pub open_files: &'a dyn OpenFiles,
-    /// The working directory: absolute, with no link in it.
-    pub cwd: &'a [u8],
-    /// The bits that a new file or directory does not get.
-    pub umask: u32,
-}
-
-impl Fs<'_> {
-    /// `stat(2)`.
-    pub fn stat(self, path: &[u8]) -> Sys<Metadata> {
-        todo!()
-    }
-    /// `lstat(2)`.
-    pub fn lstat(self, path: &[u8]) -> Sys<Metadata> {
-        todo!()
-    }
-    /// `readlink(2)`.
-    pub fn read_link(self, path: &[u8]) -> Sys<Vec<u8>> {
-        todo!()
-    }
-    /// `realpath(3)`.
-    pub fn canonicalize(self, path: &[u8]) -> Sys<Vec<u8>> {
-        todo!()
-    }
-    /// `access(2)`.
-    pub fn may(self, path: &[u8], permission: Permission) -> Sys<()> {
-        todo!()
-    }
-    /// The checks of `chdir(2)`; gives the physical path.
-    pub fn enter(self, path: &[u8]) -> Sys<Vec<u8>> {
-        todo!()
-    }
-    /// A directory's entries in byte order, without `.` and `..`.
-    pub fn read_dir(self, path: &[u8]) -> Sys<Vec<DirEntry>> {
-        todo!()
-    }
-    /// [`read_dir`](Self::read_dir) of an entry, with no second walk.
-    pub fn read_dir_entry(self, entry: &DirEntry) -> Sys<Vec<DirEntry>> {
-        todo!()
-    }
-    /// Opens an entry for reading, with no second walk.
-    pub fn open_entry(self, entry: &DirEntry) -> Sys<Opened> {
-        todo!()
-    }
-    /// `open(2)`.
-    pub fn open(self, path: &[u8], mode: OpenMode) -> Sys<Opened> {
-        todo!()
-    }
-    /// `mkdir(2)`; the umask applies.
-    pub fn create_dir(self, path: &[u8], mode: u32) -> Sys<()> {
-        todo!()
-    }
-    /// `unlink(2)`.
-    pub fn remove_file(self, path: &[u8]) -> Sys<()> {
-        todo!()
-    }
-    /// `rmdir(2)`.
-    pub fn remove_dir(self, path: &[u8]) -> Sys<()> {
-        todo!()
-    }
-    /// `rename(2)`.
-    pub fn rename(self, from: &[u8], to: &[u8]) -> Sys<()> {
-        todo!()
-    }
-    /// `symlink(2)`.
-    pub fn symlink(self, target: &[u8], path: &[u8]) -> Sys<()> {
-        todo!()
-    }
-    /// `chmod(2)`.
-    pub fn set_mode(self, path: &[u8], mode: u32) -> Sys<()> {
-        todo!()
-    }
-    /// `utimensat(2)`; `None` leaves a time as it is.
-    pub fn set_times(self, path: &[u8], follow: Follow, accessed: Option<Time>, modified: Option<Time>) -> Sys<()> {
-        todo!()
-    }
-}
-
-/// A name in a directory.
-#[derive(Clone)]
-pub struct DirEntry {
-    /// The name.
-    pub name: Vec<u8>,
-    /// What `lstat` said when the directory was read.
-    pub metadata: Metadata,
-    handle: (),
-}
-
-impl DirEntry {
-    /// The absolute path, with no link on the way to it.
-    pub fn path(&self) -> Vec<u8> {
-        todo!()
-    }
-    /// Whether its directory may be searched. If not, a real `lstat` of it would fail with `EACCES`.
-    pub fn is_reachable(&self) -> bool {
-        todo!()
-    }
-}
-
-/// What a path opens to.
-pub enum Opened {
-    /// A file or directory of the tree.
-    File(File),
-    /// A device, which the caller serves.
-    Device(Device),
-}
-
-/// A name in `/dev`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Device {
-    /// `/dev/null`.
-    Null,
-    /// `/dev/zero`.
-    Zero,
-    /// `/dev/full`.
-    Full,
-    /// `/dev/random` or `/dev/urandom`.
-    Random,
-    /// `/dev/fd/N`, `/dev/stdin`, `/dev/stdout` or `/dev/stderr`, where that descriptor is open.
-    Descriptor(i32),
-}
-
-impl Device {
-    /// What `stat` says of the device; for a descriptor, of a pipe.
-    pub fn metadata(self, now: Time) -> Metadata {
-        todo!()
-    }
-}
-
-/// An open file description. It sees later writes of its call, and survives a rename and an unlink.
-pub struct File;
-
-impl File {
-    /// Appends up to `most` bytes to `into`, about a chunk at a time; gives 0 at the end.
-    pub fn read(&self, task: Task<'_>, into: &mut Vec<u8>, most: usize) -> Sys<usize> {
-        todo!()
-    }
-    /// Writes all of `bytes`.
-    pub fn write(&self, task: Task<'_>, bytes: &[u8]) -> Sys<()> {
-        todo!()
-    }
-    /// The offset.
-    pub fn position(&self) -> u64 {
-        todo!()
-    }
-    /// Moves the offset, which may go past the end.
-    pub fn seek(&self, position: u64) {
-        todo!()
-    }
-    /// `fstat(2)`.
-    pub fn metadata(&self) -> Metadata {
-        todo!()
-    }
-    /// `ftruncate(2)`.
-    pub fn set_len(&self, task: Task<'_>, len: u64) -> Sys<()> {
-        todo!()
-    }
-    /// The absolute path that it was opened at, with links resolved.
-    pub fn path(&self) -> &[u8] {
-        todo!()
-    }
-    /// How it was opened.
-    pub fn open_mode(&self) -> OpenMode {
-        todo!()
-    }
-    /// The version of its content now; a directory has none.
-    pub fn version(&self) -> Option<Version> {
-        todo!()
-    }
-    /// Writes the rest of `source`, sharing its chunks, and moves both offsets.
-    pub fn copy_from(&self, task: Task<'_>, source: &File) -> Sys<()> {
-        todo!()
-    }
-    /// Moves past `n` newlines, or to the end, and says how many it passed. `None`: the source keeps no line counts.
-    pub fn skip_lines(&self, task: Task<'_>, n: u64) -> Sys<Option<u64>> {
-        todo!()
+    fn outdate_listings(&self) {
+        self.epoch.set(self.epoch.get() + 1);
     }
 }

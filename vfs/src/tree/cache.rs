@@ -1,0 +1,96 @@
+//! What a call has fetched from its snapshot, in bounded memory.
+
+use std::rc::Rc;
+
+use foldhash::HashMap;
+
+use super::node::{Names, find};
+use crate::store::{Body, Entry, Listing, NodeId, Snapshot, StoreError};
+
+/// A cache starts again when it holds this many entries, which is some 10 MB.
+pub(super) const MOST_ENTRIES: usize = 50_000;
+/// How many entries a recursive walk fetches at once.
+const READ_AHEAD: usize = 2048;
+
+/// Why a directory is listed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    /// For itself.
+    Alone,
+    /// As a step of a walk, which will want the directories under it too.
+    Descent,
+}
+
+#[derive(Default)]
+pub(super) struct Cache {
+    directories: HashMap<NodeId, Known>,
+    entries: usize,
+}
+
+enum Known {
+    Some(HashMap<Vec<u8>, Option<Rc<Entry>>>),
+    All(Rc<Names<Rc<Entry>>>),
+}
+
+impl Cache {
+    pub(super) fn lookup(
+        &mut self,
+        snapshot: &Snapshot,
+        dir: NodeId,
+        name: &[u8],
+    ) -> Result<Option<Rc<Entry>>, StoreError> {
+        self.make_room();
+        let names = match self.directories.entry(dir).or_insert_with(|| Known::Some(HashMap::default())) {
+            Known::All(listing) => return Ok(find(listing, name).cloned()),
+            Known::Some(names) => names,
+        };
+        if let Some(known) = names.get(name) {
+            return Ok(known.clone());
+        }
+        let entry = snapshot.lookup(dir, name)?.filter(is_present).map(Rc::new);
+        names.insert(name.to_vec(), entry.clone());
+        self.entries += 1;
+        Ok(entry)
+    }
+
+    pub(super) fn list(
+        &mut self,
+        snapshot: &Snapshot,
+        dir: NodeId,
+        purpose: Purpose,
+    ) -> Result<Rc<Names<Rc<Entry>>>, StoreError> {
+        if let Some(Known::All(listing)) = self.directories.get(&dir) {
+            return Ok(Rc::clone(listing));
+        }
+        self.make_room();
+        if purpose == Purpose::Alone {
+            return Ok(self.keep(dir, snapshot.list(dir)?));
+        }
+        let mut subtree = snapshot.subtree(dir, READ_AHEAD)?;
+        let own = subtree.remove(&dir).unwrap_or_default();
+        for (below, listing) in subtree {
+            self.keep(below, listing);
+        }
+        Ok(self.keep(dir, own))
+    }
+
+    fn keep(&mut self, dir: NodeId, listing: Listing) -> Rc<Names<Rc<Entry>>> {
+        self.entries += listing.len() + 1;
+        let mut names = Vec::with_capacity(listing.len());
+        let present = listing.into_iter().filter(|(_, entry)| is_present(entry));
+        names.extend(present.map(|(name, entry)| (name.into(), Rc::new(entry))));
+        let names = Rc::new(names);
+        self.directories.insert(dir, Known::All(Rc::clone(&names)));
+        names
+    }
+
+    fn make_room(&mut self) {
+        if self.entries > MOST_ENTRIES {
+            *self = Self::default();
+        }
+    }
+}
+
+fn is_present(entry: &Entry) -> bool {
+    !matches!(entry.body, Body::Whiteout)
+}

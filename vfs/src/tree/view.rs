@@ -1,0 +1,226 @@
+//! The tree with its mounts in place and what is hidden left out: one step down, one listing, one node's attributes.
+
+use std::rc::Rc;
+
+use super::cache::{MOST_ENTRIES, Purpose};
+use super::custom::{self, CustomPath};
+use super::fault::Result;
+use super::host::{self, HostPath};
+use super::node::{Names, Node, Place, Standing, as_usable, find, made_up};
+use super::system::{System, USR};
+use super::{Fs, Tree};
+use crate::mount::Backing;
+use crate::store::Body;
+use crate::{AccessLevel, Errno, Kind, Metadata, path};
+
+const SYSTEM: Standing = Standing { mount: None, level: AccessLevel::Read, above_mounts: false };
+
+/// A visible entry of a directory.
+pub(super) struct Child {
+    pub(super) name: Vec<u8>,
+    pub(super) node: Node,
+    pub(super) standing: Standing,
+}
+
+/// The listings that a call has had from sources other than the store, by path.
+#[derive(Default)]
+pub(super) struct ForeignListings {
+    listings: foldhash::HashMap<Vec<u8>, Rc<Names<Node>>>,
+    entries: usize,
+}
+
+/// Where a place is, in a source other than the store.
+pub(super) enum Foreign<'a> {
+    Host(HostPath<'a>),
+    Custom(CustomPath<'a>),
+}
+
+impl Tree {
+    pub(super) fn foreign<'a>(&'a self, place: &'a Place) -> Option<Foreign<'a>> {
+        let mount = place.standing.mount?;
+        let mounted = &self.mounts.all()[mount];
+        let below = path::strip_prefix(&place.path, mounted.mount.path())?;
+        match &mounted.backing {
+            Backing::Store => None,
+            Backing::Host(root) => Some(Foreign::Host(HostPath { mount, root, below })),
+            Backing::Custom(source) => {
+                Some(Foreign::Custom(CustomPath { source: &**source, whole: &place.path, below }))
+            }
+        }
+    }
+
+    /// The permission bits that the node itself has, whatever the rules allow.
+    pub(super) fn own_mode(&self, node: &Node) -> u32 {
+        match node {
+            Node::Stored(entry) => self.pending.borrow().get(entry.id).map_or(entry.mode, |inode| inode.entry.mode),
+            Node::Host(metadata) | Node::Custom(metadata) => metadata.mode,
+            Node::Implicit | Node::Gone => 0o755,
+            Node::System(system) => system.mode(),
+        }
+    }
+
+    pub(super) fn link_target(&self, link: &Place) -> Result<Vec<u8>> {
+        match (&link.node, self.foreign(link)) {
+            (Node::Stored(entry), _) if let Body::Symlink(target) = &entry.body => Ok(target.to_vec()),
+            (Node::System(System::Link(target)), _) => Ok(target.to_vec()),
+            (Node::Host(metadata), Some(Foreign::Host(at))) if metadata.is_link() => {
+                Ok(self.folders.borrow_mut().read_link(at)?)
+            }
+            _ => Err(Errno::Invalid.into()),
+        }
+    }
+
+    pub(super) fn root_place(&self) -> Result<Place> {
+        let standing = self.root_standing();
+        Ok(Place { path: b"/".to_vec(), node: self.mount_root(standing, b"/")?, standing, parent: None })
+    }
+
+    fn mount_root(&self, standing: Standing, path: &[u8]) -> Result<Node> {
+        Ok(match standing.mount.map(|mount| &self.mounts.all()[mount].backing) {
+            None | Some(Backing::Store) => self.stored_directory(path)?.map_or(Node::Implicit, Node::Stored),
+            Some(Backing::Host(folder)) => host::root(folder)?,
+            Some(Backing::Custom(_)) => custom::root(path, self.root.mtime),
+        })
+    }
+
+    /// What is seen at `path` in `dir`, where `own` says what the directory's own source has there.
+    fn visible(
+        &self,
+        dir: &Place,
+        path: &[u8],
+        own: impl FnOnce() -> Result<Option<Node>>,
+    ) -> Result<Option<(Node, Standing)>> {
+        if let Some(system) = System::at(path) {
+            return Ok(Some((Node::System(system), SYSTEM)));
+        }
+        let standing = self.standing(dir.standing, path);
+        let node = if standing.level == AccessLevel::Hidden {
+            None
+        } else if standing.mount != dir.standing.mount {
+            Some(self.mount_root(standing, path)?)
+        } else if standing.above_mounts && self.leads_on(path) {
+            Some(own()?.filter(Node::is_dir).unwrap_or(Node::Implicit))
+        } else {
+            own()?
+        };
+        Ok(node.map(|node| (node, standing)))
+    }
+}
+
+impl Fs<'_> {
+    /// What is at `path`, which names an entry of `dir`.
+    pub(super) fn child(self, dir: &Place, path: Vec<u8>) -> Result<Option<Place>> {
+        let found = self.tree.visible(dir, &path, || self.own_child(dir, path::file_name(&path)))?;
+        Ok(found.map(|(node, standing)| Place { path, node, standing, parent: dir.node.id() }))
+    }
+
+    /// The visible entries of `dir`, in byte order.
+    pub(super) fn children(self, dir: &Place, purpose: Purpose) -> Result<Vec<Child>> {
+        let mut children = self.own_children(dir, purpose)?;
+        if self.tree.is_uniform(dir.standing) {
+            return Ok(children);
+        }
+        if dir.standing.above_mounts {
+            self.add_fixed_names(dir, &mut children);
+        }
+        let mut visible = Vec::with_capacity(children.len());
+        for Child { name, node, .. } in children {
+            let own = || Ok(Some(node).filter(|node| !matches!(node, Node::Gone)));
+            let found = self.tree.visible(dir, &path::join(&dir.path, &name), own)?;
+            visible.extend(found.map(|(node, standing)| Child { name, node, standing }));
+        }
+        // These work by name. Left out, they stay out of the way of a search that starts at the root.
+        visible.retain(|child| dir.path != b"/" || !matches!(child.node, Node::System(_)));
+        Ok(visible)
+    }
+
+    /// Adds the names that lead to mounts, as [`Node::Gone`] where the directory's own source lacks them.
+    fn add_fixed_names(self, dir: &Place, children: &mut Vec<Child>) {
+        let mounts = self
+            .tree
+            .mounts_below(&dir.path)
+            .filter(|mount| self.tree.mounts.reaches(mount, &self.tree.settings.actor));
+        let names = mounts.filter_map(|mount| path::components(&mount[dir.path.len()..]).next());
+        for name in names.chain((dir.path == USR).then_some(&b"bin"[..])) {
+            if let Err(index) = children.binary_search_by(|child| child.name.as_slice().cmp(name)) {
+                children.insert(index, Child { name: name.to_vec(), node: Node::Gone, standing: dir.standing });
+            }
+        }
+    }
+
+    /// The attributes as this call may use them. `path` is only asked for when they depend on it.
+    pub(super) fn metadata(self, node: &Node, standing: Standing, path: impl Fn() -> Vec<u8>) -> Result<Metadata> {
+        let time = self.tree.root.mtime;
+        let mut metadata = match node {
+            Node::Stored(entry) => self.tree.stored_metadata(entry),
+            Node::Host(metadata) | Node::Custom(metadata) => **metadata,
+            Node::Implicit => made_up(&path(), Kind::Directory, 0o755, time),
+            Node::Gone => return Ok(Metadata { links: 0, size: 0, ..made_up(&path(), Kind::Directory, 0o755, time) }),
+            Node::System(system) => return Ok(system.metadata(&path(), time, self.open_files)),
+        };
+        if metadata.is_dir() && !matches!(node, Node::Custom(_)) && !self.tree.is_uniform(standing) {
+            // The source's own count would give away a hidden subdirectory, and miss a mount.
+            let place = Place { path: path(), node: node.clone(), standing, parent: None };
+            let children = super::fault::sys(|| self.children(&place, Purpose::Alone))?.unwrap_or_default();
+            metadata.links = 2 + children.iter().filter(|child| child.node.is_dir()).count() as u64;
+        }
+        Ok(as_usable(metadata, standing.level))
+    }
+
+    pub(super) fn metadata_at(self, place: &Place) -> Result<Metadata> {
+        self.metadata(&place.node, place.standing, || place.path.clone())
+    }
+
+    fn own_child(self, dir: &Place, name: &[u8]) -> Result<Option<Node>> {
+        Ok(match &dir.node {
+            Node::Stored(entry) => self.tree.stored_child(entry.id, name)?.map(Node::Stored),
+            Node::System(system) => system.child(name, &self.tree.settings.programs, self.open_files).map(Node::System),
+            Node::Implicit | Node::Gone => None,
+            // Under patterns the listing decides: a host that ignores case would find a hidden file by another spelling.
+            Node::Host(_)
+                if !self.tree.has_patterns(dir.standing)
+                    && let Some(Foreign::Host(at)) = self.tree.foreign(dir) =>
+            {
+                self.tree.folders.borrow_mut().child(at, name)?
+            }
+            Node::Host(_) | Node::Custom(_) => find(&self.foreign_children(dir)?, name).cloned(),
+        })
+    }
+
+    fn own_children(self, dir: &Place, purpose: Purpose) -> Result<Vec<Child>> {
+        let child = |name: &[u8], node| Child { name: name.to_vec(), node, standing: dir.standing };
+        Ok(match &dir.node {
+            Node::Stored(entry) => {
+                let entries = self.tree.stored_children(entry.id, purpose)?;
+                entries.iter().map(|(name, entry)| child(name, Node::Stored(Rc::clone(entry)))).collect()
+            }
+            Node::Host(_) | Node::Custom(_) => {
+                self.foreign_children(dir)?.iter().map(|(name, node)| child(name, node.clone())).collect()
+            }
+            Node::System(System::Programs) => {
+                let programs = self.tree.settings.programs.iter();
+                programs.map(|name| child(name.as_bytes(), Node::System(System::Program))).collect()
+            }
+            Node::System(_) | Node::Implicit | Node::Gone => Vec::new(),
+        })
+    }
+
+    fn foreign_children(self, dir: &Place) -> Result<Rc<Names<Node>>> {
+        if let Some(known) = self.tree.foreign_listings.borrow().listings.get(&dir.path) {
+            return Ok(Rc::clone(known));
+        }
+        let names = Rc::new(match self.tree.foreign(dir) {
+            Some(Foreign::Host(at)) => self.tree.folders.borrow_mut().children(at)?,
+            Some(Foreign::Custom(at)) => at.children(self.task)?,
+            None => Vec::new(),
+        });
+        self.tree.budget.check()?;
+        let mut known = self.tree.foreign_listings.borrow_mut();
+        if known.entries > MOST_ENTRIES {
+            *known = ForeignListings::default();
+        }
+        known.entries += names.len() + 1;
+        known.listings.insert(dir.path.clone(), Rc::clone(&names));
+        Ok(names)
+    }
+}
