@@ -41,7 +41,7 @@ struct Printer<'a> {
     depth: usize,
     /// Here-documents whose bodies are still to be printed.
     documents: Vec<&'a HereDocument>,
-    /// Bash leaves out the next `;` after a body.
+    /// Bash leaves out the next `;` after a body, unless a redirection or the end of a function comes first.
     after_document: bool,
 }
 
@@ -288,6 +288,7 @@ impl<'a> Printer<'a> {
             self.line("}");
         }
         self.layout = outer;
+        self.after_document = false;
     }
 
     /// The condition of an `if` or a loop, and the reserved word after it.
@@ -397,6 +398,7 @@ impl<'a> Printer<'a> {
     }
 
     fn redirect(&mut self, redirect: &'a Redirect) {
+        self.after_document = false;
         if redirect.implicit {
             return self.put("2>&1");
         }

@@ -10,7 +10,8 @@ use super::command::command;
 use super::fault::Fault;
 use super::input::{Cursor, Input, Parsed};
 use super::token::{self, at_newline, keyword, newlines, operator, peek_operator, peek_reserved, require};
-use super::{extent, redirect};
+use super::{extent, here_document, redirect};
+use crate::syntax::SyntaxErrorKind;
 use crate::syntax::ast::{
     AndOr, Command, CommandKind, Connector, Item, Line, List, Pipeline, Program, Span, TimeFormat,
 };
@@ -44,7 +45,9 @@ fn line(i: &mut Input<'_>) -> Parsed<Option<Line>> {
             break end;
         }
     };
-    require(token::newline).parse_next(i)?;
+    if opt(token::newline).parse_next(i)?.is_none() {
+        return Err(trailing_token(i).into());
+    }
     let extglob = i.state.script.extglob.take();
     Ok(Some(Line {
         list: List { items },
@@ -52,6 +55,19 @@ fn line(i: &mut Input<'_>) -> Parsed<Option<Line>> {
         warnings: mem::take(&mut i.state.script.warnings),
         extglob_error: extglob.map(|open| extent::extended_glob_fault(i, open).render(i.state.origin)),
     }))
+}
+
+/// Bash reads the here-documents of a complete line before it complains of a token left over, so it gives their last
+/// line as the token's.
+fn trailing_token(i: &mut Input<'_>) -> Fault {
+    let mut fault = token::unexpected_token(i);
+    if fault.kind == SyntaxErrorKind::Invalid && !i.state.script.pending.is_empty() {
+        i.advance(memchr::memchr(b'\n', i.input).map_or(usize::MAX, |newline| newline + 1));
+        if here_document::read_pending(i).is_ok() {
+            fault.messages.iter_mut().for_each(|(line, _)| *line = i.line());
+        }
+    }
+    fault
 }
 
 /// An and-or list, and whether a `;` or `&` followed it.

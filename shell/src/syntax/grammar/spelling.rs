@@ -89,12 +89,28 @@ impl Speller<'_> {
         if !i.sees("$((") && i.eat("$(") {
             return self.substitution(i, b'$');
         }
-        if matches!(first, b'\\' | b'`') || i.sees("$$") {
+        if i.eat("`") {
+            let inside = extent::escaped_until(i, b'`')?;
+            self.out.push(b'`');
+            i.within(inside, |i| self.backticks(i));
+            self.out.push(b'`');
+            return Ok(());
+        }
+        if first == b'\\' || i.sees("$$") {
             return self.copy_unit(i);
         }
         i.advance(1);
         self.out.push(first);
         Ok(())
+    }
+
+    fn backticks(&mut self, i: &mut Input<'_>) {
+        while let Some(first) = i.next_byte() {
+            i.skip_continuations();
+            let start = i.offset();
+            i.advance(if first == b'\\' { 2 } else { 1 });
+            self.out.extend_from_slice(i.text(i.since(start)));
+        }
     }
 
     fn copy_unit(&mut self, i: &mut Input<'_>) -> Parsed<()> {

@@ -32,6 +32,7 @@ fn functions_print_as_in_bash() {
         ("((a) ); (( b ))", "( ( a ) );\n    (( b ))"),
         ("[[ a&&! (b<c||d =~ (e| f)) ]]", "[[ -n a && ! ( b < c || d =~ (e| f) ) ]]"),
         ("function g (a)", "function g () \n    { \n        ( a )\n    }"),
+        ("{ a; cat <<E\nE\n}; `b \\\nc`", "{ \n        a;\n        cat <<E\nE\n\n    }\n    `b c`"),
         ("time -p coproc n { a; }", "time -p coproc n { \n        a\n    }"),
         ("cat <<-\\E\n\ta\nE", "cat <<-'E'\na\nE\n"),
     ];
