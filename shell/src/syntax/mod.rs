@@ -12,7 +12,6 @@ mod word;
 use std::sync::Arc;
 
 use ast::{ArrayElement, AssignedValue, Assignment, Parameter, Part, Program, Reference, Span, Word};
-#[allow(unused_imports)]
 pub use error::{Origin, SyntaxError, SyntaxErrorKind};
 use grammar::input::{Cursor, Input, Parsed, new_input};
 use grammar::parts::{Place, Tildes, word_at};
