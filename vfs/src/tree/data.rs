@@ -88,7 +88,7 @@ impl Data {
     }
 
     pub(super) fn set_len(&mut self, len: u64) -> Result<()> {
-        let content = self.settle().resized(len)?;
+        let content = if len == 0 { Content::default() } else { self.settle().resized(len)? };
         self.replace(content)
     }
 

@@ -142,10 +142,10 @@ impl Fs<'_> {
     /// The entry of `dir` that is to be removed or moved.
     pub(super) fn victim(self, dir: &Place, name: &[u8]) -> Result<Rc<Place>> {
         let place = self.step(dir, name)?;
-        let level = place.as_ref().map_or(dir.standing.level, |place| level_of_name(dir, place.standing));
         // A mount's own directory is busy, whatever its level.
-        let is_mount = place.as_ref().is_some_and(|place| place.standing.mount != dir.standing.mount);
-        require(if is_mount { dir.standing.level } else { level } >= AccessLevel::Append, Errno::ReadOnly)?;
+        let in_same_mount = place.as_ref().filter(|place| place.standing.mount == dir.standing.mount);
+        let level = in_same_mount.map_or(dir.standing.level, |place| level_of_name(dir, place.standing));
+        require(level >= AccessLevel::Append, Errno::ReadOnly)?;
         Ok(place.ok_or(Errno::NotFound)?)
     }
 
@@ -160,9 +160,9 @@ impl Fs<'_> {
         require(place.standing.mount == dir.standing.mount, Errno::Busy)?;
         self.tree.rely_on_listing(place);
         require(self.children(place, Purpose::Alone)?.is_empty(), Errno::NotEmpty)?;
+        let Some(id) = place.node.id() else { return Ok(()) };
         // What is hidden has to stay, and "not empty" would say that it is there.
-        let hides = |id| Ok::<_, super::fault::Fault>(!self.tree.stored_children(id, Purpose::Alone)?.is_empty());
-        require(place.node.id().map(hides).transpose()? != Some(true), Errno::Denied)
+        require(self.tree.stored_children(id, Purpose::Alone)?.is_empty(), Errno::Denied)
     }
 
     pub(super) fn remove(self, place: &Place) -> Result<()> {

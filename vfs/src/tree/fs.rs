@@ -6,6 +6,7 @@ use wentle_runtime::Task;
 
 use super::fault::{Result, require, sys};
 use super::node::{Node, Place};
+use super::system::System;
 use super::walk::Intent;
 use super::{Access, Gate, OpenFiles, Permission, Sys, Tree};
 use crate::{AccessLevel, Errno, Metadata};
@@ -61,7 +62,7 @@ impl Fs<'_> {
     pub fn may(self, path: &[u8], permission: Permission) -> Sys<()> {
         sys(|| {
             let place = self.look_at(path, Intent::Follow)?;
-            if let Node::System(super::system::System::Device(_)) = place.node {
+            if let Node::System(System::Device(_)) = place.node {
                 return require(self.metadata_at(&place)?.mode & permission as u32 != 0, Errno::Denied);
             }
             require(permission != Permission::Write || place.standing.level >= AccessLevel::Append, Errno::ReadOnly)?;

@@ -8,7 +8,7 @@ use super::node::{Node, Place, Standing};
 use super::view::Child;
 use super::walk::Intent;
 use super::{Access, Exposure, Fs, OpenMode, Opened, Permission, Sys};
-use crate::{Errno, Metadata, path};
+use crate::{Errno, Kind, Metadata, path};
 
 /// A name in a directory.
 #[derive(Clone)]
@@ -69,7 +69,7 @@ impl Fs<'_> {
         if *epoch != self.tree.epoch.get() {
             return self.find_in(self.held_directory(&dir.path)?, &entry.name, Intent::Follow);
         }
-        if entry.node.kind() == crate::Kind::Link {
+        if entry.node.kind() == Kind::Link {
             return self.find_in(Rc::clone(dir), &entry.name, Intent::Follow);
         }
         require(*is_searchable, Errno::Denied)?;

@@ -148,3 +148,6 @@ impl Tree {
         self.epoch.set(self.epoch.get() + 1);
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -15,7 +15,7 @@ use super::walk::{End, Intent};
 use super::{Access, Device, Exposure, File, Fs, OpenMode, Permission, Sys};
 use crate::content::Content;
 use crate::store::Body;
-use crate::{AccessLevel, Errno, Kind};
+use crate::{AccessLevel, Errno, Kind, Metadata};
 
 /// What a path opens to.
 #[derive(Debug)]
@@ -93,7 +93,7 @@ impl Fs<'_> {
                 held.resize(usize::try_from(metadata.size).unwrap_or(usize::MAX))?;
                 let bytes = at.read(self.task)?;
                 held.resize(bytes.len())?;
-                let metadata = crate::Metadata { size: bytes.len() as u64, ..**metadata };
+                let metadata = Metadata { size: bytes.len() as u64, ..**metadata };
                 Backing::Fetched { content: Content::from_bytes(&bytes), metadata, _held: held }
             }
             Node::System(System::Program) => {

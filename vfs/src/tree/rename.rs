@@ -27,9 +27,9 @@ impl Fs<'_> {
             let source = self.victim(&old.dir, old_name)?;
             let target = self.step(&new.dir, new_name)?;
             let path = path::join(&new.dir.path, new_name);
-            require(source.node.is_dir() || !(old.has_slash || new.has_slash), Errno::NotDirectory)?;
             require(!path::is_within(&new.dir.path, &source.path), Errno::Invalid)?;
             require(!path::is_within(&old.dir.path, &path), Errno::NotEmpty)?;
+            require(source.node.is_dir() || !(old.has_slash || new.has_slash), Errno::NotDirectory)?;
             if path == source.path {
                 return Ok(());
             }

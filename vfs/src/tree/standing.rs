@@ -38,15 +38,21 @@ impl Tree {
     }
 
     /// The paths of the mounts that lie under `path`, visible or not.
-    pub(super) fn mounts_below<'a>(&'a self, path: &'a [u8]) -> impl Iterator<Item = &'a [u8]> {
+    fn mounts_below<'a>(&'a self, path: &'a [u8]) -> impl Iterator<Item = &'a [u8]> {
         let paths = self.mounts.all().iter().map(|mounted| mounted.mount.path());
         paths.filter(move |&mount| mount != path && path::is_within(mount, path))
     }
 
+    /// The names in the directory `path` that lead to a visible mount or to the programs.
+    pub(super) fn fixed_names<'a>(&'a self, path: &'a [u8]) -> impl Iterator<Item = &'a [u8]> {
+        let visible = self.mounts_below(path).filter(|mount| self.mounts.reaches(mount, &self.settings.actor));
+        let names = visible.filter_map(|mount| path::components(&mount[path.len()..]).next());
+        names.chain((path == USR).then_some(&b"bin"[..]))
+    }
+
     /// Whether `path` has to be a directory, since something visible is fixed under it.
     pub(super) fn leads_on(&self, path: &[u8]) -> bool {
-        matches!(path, b"/" | USR)
-            || self.mounts_below(path).any(|mount| self.mounts.reaches(mount, &self.settings.actor))
+        path == b"/" || self.fixed_names(path).next().is_some()
     }
 }
 

@@ -1,13 +1,14 @@
 //! The tree with its mounts in place and what is hidden left out: one step down, one listing, one node's attributes.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::cache::{MOST_ENTRIES, Purpose};
 use super::custom::{self, CustomPath};
-use super::fault::Result;
+use super::fault::{Result, sys};
 use super::host::{self, HostPath};
 use super::node::{Names, Node, Place, Standing, as_usable, find, made_up};
-use super::system::{System, USR};
+use super::system::System;
 use super::{Fs, Tree};
 use crate::mount::Backing;
 use crate::store::Body;
@@ -116,36 +117,22 @@ impl Fs<'_> {
 
     /// The visible entries of `dir`, in byte order.
     pub(super) fn children(self, dir: &Place, purpose: Purpose) -> Result<Vec<Child>> {
-        let mut children = self.own_children(dir, purpose)?;
+        let own = self.own_children(dir, purpose)?;
         if self.tree.is_uniform(dir.standing) {
-            return Ok(children);
+            return Ok(own);
         }
-        if dir.standing.above_mounts {
-            self.add_fixed_names(dir, &mut children);
+        let mut names: BTreeMap<_, _> = own.into_iter().map(|child| (child.name, Some(child.node))).collect();
+        for name in self.tree.fixed_names(&dir.path) {
+            names.entry(name.to_vec()).or_default();
         }
-        let mut visible = Vec::with_capacity(children.len());
-        for Child { name, node, .. } in children {
-            let own = || Ok(Some(node).filter(|node| !matches!(node, Node::Gone)));
-            let found = self.tree.visible(dir, &path::join(&dir.path, &name), own)?;
+        let mut visible = Vec::with_capacity(names.len());
+        for (name, node) in names {
+            let found = self.tree.visible(dir, &path::join(&dir.path, &name), || Ok(node))?;
             visible.extend(found.map(|(node, standing)| Child { name, node, standing }));
         }
         // These work by name. Left out, they stay out of the way of a search that starts at the root.
         visible.retain(|child| dir.path != b"/" || !matches!(child.node, Node::System(_)));
         Ok(visible)
-    }
-
-    /// Adds the names that lead to mounts, as [`Node::Gone`] where the directory's own source lacks them.
-    fn add_fixed_names(self, dir: &Place, children: &mut Vec<Child>) {
-        let mounts = self
-            .tree
-            .mounts_below(&dir.path)
-            .filter(|mount| self.tree.mounts.reaches(mount, &self.tree.settings.actor));
-        let names = mounts.filter_map(|mount| path::components(&mount[dir.path.len()..]).next());
-        for name in names.chain((dir.path == USR).then_some(&b"bin"[..])) {
-            if let Err(index) = children.binary_search_by(|child| child.name.as_slice().cmp(name)) {
-                children.insert(index, Child { name: name.to_vec(), node: Node::Gone, standing: dir.standing });
-            }
-        }
     }
 
     /// The attributes as this call may use them. `path` is only asked for when they depend on it.
@@ -161,7 +148,7 @@ impl Fs<'_> {
         if metadata.is_dir() && !matches!(node, Node::Custom(_)) && !self.tree.is_uniform(standing) {
             // The source's own count would give away a hidden subdirectory, and miss a mount.
             let place = Place { path: path(), node: node.clone(), standing, parent: None };
-            let children = super::fault::sys(|| self.children(&place, Purpose::Alone))?.unwrap_or_default();
+            let children = sys(|| self.children(&place, Purpose::Alone))?.unwrap_or_default();
             metadata.links = 2 + children.iter().filter(|child| child.node.is_dir()).count() as u64;
         }
         Ok(as_usable(metadata, standing.level))
