@@ -130,7 +130,11 @@ impl Tree {
         }
         let mut set = ChangeSet::new(&*self.settings.actor, call_text, self.now());
         change::by_key(&self.pending.borrow(), &mut set)?;
-        self.snapshot.commit(&set, &self.reads.borrow().to_set())
+        Ok(match self.snapshot.commit(&set, &self.reads.borrow().to_set())? {
+            // A listing also depends on its hidden entries, and the model is told the path.
+            Outcome::Conflict(path) => Outcome::Conflict(self.visible_part(&path).into()),
+            committed => committed,
+        })
     }
 
     /// The failure behind a stop of the kind [`StopKind::Store`].

@@ -28,6 +28,20 @@ impl Tree {
         self.standing(Standing { mount: None, level: AccessLevel::Read, above_mounts: true }, b"/")
     }
 
+    /// The physical `path` up to its first hidden name.
+    pub(super) fn visible_part(&self, path: &[u8]) -> Vec<u8> {
+        let (mut part, mut standing) = (b"/".to_vec(), self.root_standing());
+        for name in path::components(path) {
+            let next = path::join(&part, name);
+            standing = self.standing(standing, &next);
+            if standing.level == AccessLevel::Hidden {
+                break;
+            }
+            part = next;
+        }
+        part
+    }
+
     /// Whether everything under a directory has the directory's own standing.
     pub(super) fn is_uniform(&self, dir: Standing) -> bool {
         !dir.above_mounts && !self.has_patterns(dir)

@@ -88,3 +88,16 @@ fn reads_past_the_bound_still_count() {
     assert!(!survives(read_much, |sh| sh.write("/tmp/d/0", "").unwrap()));
     assert!(!survives(read_much, |sh| sh.write("/tmp/d/4999", "").unwrap()));
 }
+
+#[test]
+fn a_conflict_does_not_name_a_hidden_path() {
+    let world = World::with(&["/kb/private/f", "/kb/open"]);
+    let conflict = |change: fn(Sh<'_>)| {
+        let call = world.mounted([Mount::at("/kb").rule(Rule::hidden().matching("private"))]).begin();
+        call.run(|sh| sh.write("listing", &sh.ls("/kb").unwrap()).unwrap());
+        world.commit(change);
+        call.tree.commit(b"").unwrap()
+    };
+    assert_eq!(conflict(|sh| sh.chmod("/kb/open", 0o600).unwrap()), Outcome::Conflict("/kb/open".into()));
+    assert_eq!(conflict(|sh| sh.chmod("/kb/private", 0o700).unwrap()), Outcome::Conflict("/kb".into()));
+}
