@@ -1,18 +1,51 @@
 //! A bash for AI agents with no processes, no network and no reach into the host.
+//!
+//! **A call does what bash and the GNU tools would do, byte for byte, or it changes nothing and says why.**
+//!
+//! A [`Shell`] parses a whole call, runs it over a virtual tree, and commits its writes to a [`Store`] as one.
+//! [`Mount`]s say what the agent can see and change, and a [`Hook`] approves and records each command.
+//!
+//! ```
+//! use wentle::{Mount, Shell, Store};
+//!
+//! let mut shell = Shell::builder(Store::memory()?)
+//!     .mount(Mount::at("/notes").guide("What you have learned so far"))
+//!     .mount(Mount::at("/log").append_only())
+//!     .build()?;
+//!
+//! let outcome = shell.run("echo started >> /log/today; echo forgotten > /log/today")?;
+//! assert_eq!(outcome.status(), 1);
+//! assert_eq!(shell.run("cat /log/today")?.text(), "started\n");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod arith;
+mod builder;
 mod call;
+mod call_options;
 mod exec;
 mod expand;
 mod help;
 mod hook;
 mod options;
+mod outcome;
 mod setup;
+mod shell;
 mod state;
 mod syntax;
+mod tool;
 mod variables;
 
+pub use builder::{BuildError, ShellBuilder};
+pub use call_options::{CallOptions, Channel};
 pub use hook::{Hook, Read, Record, Request, Verdict};
+pub use outcome::Outcome;
 pub use setup::{Hint, Syntax};
+pub use shell::Shell;
+pub use tool::ToolDefinition;
 pub use wentle_commands::{Effect, Reach};
-pub use wentle_vfs::{Access, Exposure, Version};
+pub use wentle_runtime::{Cancel, Clock, ManualClock, Stop, StopKind, SystemClock};
+pub use wentle_vfs::{
+    Access, AccessLevel, Change, ChangeKind, Durability, Exposure, Kind, Mount, MountError, Rule, Source, SourceEntry,
+    Store, StoreError, StoreOptions, Version, transfer,
+};

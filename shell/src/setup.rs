@@ -1,11 +1,12 @@
 //! What the host has chosen for a shell. Every call shares it.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 use std::sync::{Arc, LazyLock};
 
 use wentle_commands::{PROGRAMS, Spec};
-use wentle_runtime::{Clock, Limits};
-use wentle_vfs::{Mounts, Store, TreeSettings};
+use wentle_runtime::{Budget, Clock, Limits, Stop};
+use wentle_vfs::{Fs, Mounts, Store, StoreError, Tree, TreeSettings, Ungated};
 
 use crate::Hook;
 
@@ -46,7 +47,7 @@ impl Hint {
 #[derive(Clone)]
 pub(crate) struct Setup {
     pub store: Store,
-    pub mounts: Mounts,
+    pub mounts: Arc<Mounts>,
     pub tree: TreeSettings,
     pub hooks: Vec<Arc<dyn Hook>>,
     pub hints: Vec<Hint>,
@@ -56,6 +57,22 @@ pub(crate) struct Setup {
     pub max_output: Option<usize>,
     pub clock: Arc<dyn Clock>,
     pub zone: String,
+}
+
+impl Setup {
+    /// Reads the tree as the actor sees it, for the host: behind no hook and no limit.
+    pub fn with_tree<T: 'static>(
+        &self,
+        work: impl FnOnce(Fs<'_>) -> Result<T, Stop> + 'static,
+    ) -> Result<Result<T, Stop>, StoreError> {
+        let budget = Budget::unlimited();
+        let tree = Tree::begin(&self.store, &self.mounts, &budget, &self.tree)?;
+        let lent = Rc::clone(&tree);
+        let result = wentle_runtime::run(&budget, move |task| {
+            work(Fs { tree: &lent, task, gate: &Ungated, open_files: &Ungated, cwd: b"/", umask: 0o022 })
+        });
+        tree.store_error().cloned().map_or(Ok(result.flatten()), Err)
+    }
 }
 
 /// The programs by name.

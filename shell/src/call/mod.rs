@@ -1,8 +1,10 @@
 //! One attempt at a call: what all its tasks share.
 
+mod console;
 mod guard;
 mod ledger;
 mod missing;
+mod transcript;
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -14,6 +16,8 @@ use wentle_vfs::Tree;
 #[allow(unused_imports)]
 pub use guard::{Command, Denied, Guard};
 use ledger::Ledger;
+pub use console::Console;
+pub use transcript::{Keep, Printed};
 
 use crate::Read;
 use crate::setup::{BY_NAME, Setup};

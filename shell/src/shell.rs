@@ -1,0 +1,204 @@
+//! The shell that a host holds, and the way of a call through it: parse, run, commit.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use wentle_runtime::{Budget, Stop, StopKind};
+use wentle_vfs::store::{self, Snapshot};
+use wentle_vfs::{MountError, Store, StoreError, Tree};
+
+use crate::call::{Call, Console, Keep};
+use crate::call_options::Script;
+use crate::setup::Setup;
+use crate::state::{Input, State};
+use crate::syntax::ast::Program;
+use crate::syntax::{self, Origin, SyntaxErrorKind, profile};
+use crate::{CallOptions, Outcome, ShellBuilder, Syntax, ToolDefinition, exec};
+
+/// A call that has met this many conflicts takes the branch's write lock before its next attempt, so it cannot starve.
+const ATTEMPTS_WITHOUT_LOCK: u32 = 3;
+/// The lock expires, so even an attempt that took it can meet a conflict.
+const MOST_ATTEMPTS: u32 = 6;
+
+/// A bash over a virtual tree. It keeps its working directory, variables and functions from one call to the next.
+///
+/// ```
+/// use wentle::{Shell, Store};
+///
+/// let mut shell = Shell::builder(Store::memory()?).build()?;
+/// shell.run("echo 'buy flour' > list.txt")?;
+/// assert_eq!(shell.run("wc -w list.txt")?.text(), "2 list.txt\n");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Shell {
+    setup: Arc<Setup>,
+    state: State,
+}
+
+impl Shell {
+    /// Starts to set up a shell over `store`.
+    pub fn builder(store: Store) -> ShellBuilder {
+        ShellBuilder::new(store)
+    }
+
+    pub(crate) fn new(setup: Setup, state: State) -> Self {
+        Self { setup: Arc::new(setup), state }
+    }
+
+    /// Runs a call. One that ends by itself commits, whatever its status; one that is stopped changes nothing.
+    ///
+    /// # Errors
+    ///
+    /// Only if the store itself fails. Everything that the model can cause is in the [`Outcome`].
+    pub fn run(&mut self, call: impl AsRef<[u8]>) -> Result<Outcome, StoreError> {
+        self.run_with(call, CallOptions::new())
+    }
+
+    /// Like [`run`](Self::run), with input, live output, a way to cancel and more.
+    pub fn run_with(&mut self, call: impl AsRef<[u8]>, mut options: CallOptions) -> Result<Outcome, StoreError> {
+        let text = call.as_ref();
+        let console = Console::new(options.stdin.take(), options.listener.take(), self.setup.max_output);
+        let mut outcome = match self.parse(text, options.script.as_ref(), &console) {
+            Ok(program) => self.run_until_settled(text, &Arc::new(program), &console, &options)?,
+            Err((stop, status)) => Outcome { status, stop: Some(stop), ..Outcome::default() },
+        };
+        let (printed, cuts) = console.take_transcript().finish(if outcome.status == 0 { Keep::Head } else { Keep::Tail });
+        outcome.printed = printed;
+        outcome.notices.extend(cuts);
+        if let Some(stop) = outcome.stop.clone() {
+            outcome.add_notice(&format!("{stop}. The call was stopped and changed nothing."));
+        }
+        Ok(outcome)
+    }
+
+    /// What a model's API needs to offer this shell as a tool. It changes only when a group is switched.
+    pub fn tool_definition(&self) -> ToolDefinition {
+        ToolDefinition { description: self.setup.tool_description() }
+    }
+
+    /// Switches a group of mounts, and its hints, on or off for the calls that follow.
+    pub fn set_group(&mut self, group: &str, on: bool) -> Result<(), MountError> {
+        Arc::make_mut(&mut Arc::make_mut(&mut self.setup).mounts).set_group(group, on)
+    }
+
+    /// The working directory, as `pwd` prints it.
+    pub fn cwd(&self) -> &[u8] {
+        &self.state.logical_cwd
+    }
+
+    /// The store that this shell reads and commits to.
+    pub fn store(&self) -> &Store {
+        &self.setup.store
+    }
+
+    /// The whole call as a tree, or the stop and the status with which it is refused.
+    fn parse(&self, text: &[u8], script: Option<&Script>, console: &Console) -> Result<Program, (Stop, u8)> {
+        let origin = script.map_or(Origin::CALL, |script| Origin { name: &script.name, context: "", first_line: 1 });
+        let refuse = |stop: Stop| (stop.clone(), stop.kind().status());
+        let program = syntax::parse(text, origin).map_err(|error| match error.kind {
+            SyntaxErrorKind::TooDeep => refuse(Stop::limit(format!(
+                "the call nests deeper than the limit of {} levels; flatten it",
+                syntax::MAX_NESTING
+            ))),
+            SyntaxErrorKind::Invalid | SyntaxErrorKind::Incomplete => {
+                console.complain(&error.message);
+                (Stop::new(StopKind::Syntax, "because of the syntax error, no part of the call was run"), error.status)
+            }
+        })?;
+        if self.setup.syntax == Syntax::Core {
+            profile::check_core(&program).map_err(|found| refuse(Stop::new(StopKind::Unsupported, found.to_string())))?;
+        }
+        Ok(program)
+    }
+
+    /// Runs the call again after a conflict, for as long as nobody outside can have noticed the attempt before.
+    fn run_until_settled(
+        &mut self,
+        text: &[u8],
+        program: &Arc<Program>,
+        console: &Rc<Console>,
+        options: &CallOptions,
+    ) -> Result<Outcome, StoreError> {
+        let mut number = 1;
+        loop {
+            let snapshot = match number {
+                ..=ATTEMPTS_WITHOUT_LOCK => self.setup.store.snapshot()?,
+                _ => self.setup.store.exclusive_snapshot(self.setup.limits.time)?,
+            };
+            let outcome = self.attempt(Attempt { number, snapshot, text, program, console, options })?;
+            let is_in_conflict = outcome.stop.as_ref().is_some_and(|stop| stop.kind() == StopKind::Conflict);
+            if !is_in_conflict || console.has_reached_host() || number == MOST_ATTEMPTS {
+                return Ok(outcome);
+            }
+            console.take_transcript();
+            number += 1;
+        }
+    }
+
+    fn attempt(&mut self, attempt: Attempt<'_>) -> Result<Outcome, StoreError> {
+        let Attempt { number, snapshot, text, program, console, options } = attempt;
+        let setup = &self.setup;
+        let budget = Budget::new(setup.limits, Arc::clone(&setup.clock), options.cancel.clone());
+        let tree = Tree::on_snapshot(snapshot, &setup.mounts, &budget, &setup.tree)?;
+        let call = Call::new(Arc::clone(setup), Rc::clone(&tree), number);
+        let ended = execute(&budget, &call, self.starting_state(options.script.as_ref()), console, program);
+        if let Some(error) = tree.store_error() {
+            return Err(error.clone());
+        }
+
+        let mut outcome = Outcome { reads: call.take_reads(), ..Outcome::default() };
+        call.take_notices().iter().for_each(|notice| outcome.add_notice(notice));
+        let stop = match ended {
+            Ok((state, status)) => {
+                let changes = tree.changes();
+                if options.dry_run {
+                    return Ok(Outcome { status, changes, ..outcome });
+                }
+                let store::Outcome::Conflict(path) = tree.commit(text)? else {
+                    self.state = state;
+                    return Ok(Outcome { status, changes, ..outcome });
+                };
+                Stop::new(StopKind::Conflict, format!("another writer changed {path} meanwhile; run the call again"))
+            }
+            Err(stop) => stop,
+        };
+        Ok(Outcome { status: stop.kind().status(), stop: Some(stop), ..outcome })
+    }
+
+    fn starting_state(&self, script: Option<&Script>) -> State {
+        let mut state = self.state.clone();
+        if let Some(script) = script {
+            state.name = script.name.as_slice().into();
+            state.positional = Arc::new(script.args.clone());
+            state.input = Input::Script;
+        }
+        state
+    }
+}
+
+/// One run of a call, on one snapshot.
+struct Attempt<'a> {
+    number: u32,
+    snapshot: Snapshot,
+    text: &'a [u8],
+    program: &'a Arc<Program>,
+    console: &'a Rc<Console>,
+    options: &'a CallOptions,
+}
+
+/// Runs the program and all the jobs that it starts.
+fn execute(
+    budget: &Rc<Budget>,
+    call: &Rc<Call>,
+    state: State,
+    console: &Rc<Console>,
+    program: &Arc<Program>,
+) -> Result<(State, u8), Stop> {
+    let (call, descriptors, program) = (Rc::clone(call), console.descriptors(), Arc::clone(program));
+    budget.check()?;
+    let ended = wentle_runtime::run(budget, move |task| {
+        exec::run(task, &call, state, descriptors, &program).map_err(|stop| task.budget().stop(stop))
+    })?;
+    // A job can be stopped after the shell that started it has ended.
+    budget.check().and(ended)
+}

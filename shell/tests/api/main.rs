@@ -1,0 +1,7 @@
+//! The library, as a host uses it. One binary, since linking takes longer than these tests do.
+
+mod calls;
+mod hooks;
+mod limits;
+mod mounts;
+mod support;
