@@ -33,7 +33,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     // This goes to the model's API, and the calls below come back from it.
     println!("{}\n", shell.tool_definition().description());
 
-    for call in ["head -n 3 architecture.md", "echo read it > /notes/today.txt", "echo read it > /notes/today.md; ls /notes"] {
+    for call in
+        ["head -n 3 architecture.md", "echo read it > /notes/today.txt", "echo read it > /notes/today.md; ls /notes"]
+    {
         println!("$ {call}");
         println!("{}", shell.run(call)?.text());
     }

@@ -62,7 +62,8 @@ impl Shell {
             Ok(program) => self.run_until_settled(text, &Arc::new(program), &console, &options)?,
             Err((stop, status)) => Outcome { status, stop: Some(stop), ..Outcome::default() },
         };
-        let (printed, cuts) = console.take_transcript().finish(if outcome.status == 0 { Keep::Head } else { Keep::Tail });
+        let (printed, cuts) =
+            console.take_transcript().finish(if outcome.status == 0 { Keep::Head } else { Keep::Tail });
         outcome.printed = printed;
         outcome.notices.extend(cuts);
         if let Some(stop) = outcome.stop.clone() {
@@ -82,7 +83,7 @@ impl Shell {
     }
 
     /// The working directory, as `pwd` prints it.
-    pub fn cwd(&self) -> &[u8] {
+    pub fn current_dir(&self) -> &[u8] {
         &self.state.logical_cwd
     }
 
@@ -106,7 +107,8 @@ impl Shell {
             }
         })?;
         if self.setup.syntax == Syntax::Core {
-            profile::check_core(&program).map_err(|found| refuse(Stop::new(StopKind::Unsupported, found.to_string())))?;
+            profile::check_core(&program)
+                .map_err(|found| refuse(Stop::new(StopKind::Unsupported, found.to_string())))?;
         }
         Ok(program)
     }

@@ -13,10 +13,10 @@ use std::sync::Arc;
 use wentle_commands::Spec;
 use wentle_vfs::Tree;
 
+pub use console::Console;
 #[allow(unused_imports)]
 pub use guard::{Command, Denied, Guard};
 use ledger::Ledger;
-pub use console::Console;
 pub use transcript::{Keep, Printed};
 
 use crate::Read;

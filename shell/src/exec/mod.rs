@@ -61,3 +61,14 @@ impl Interpreter<'_> {
         todo!()
     }
 }
+
+/// Runs a call's program, and gives the state and the status that it ends with.
+pub fn run(
+    task: Task<'_>,
+    call: &std::rc::Rc<crate::call::Call>,
+    state: State,
+    descriptors: wentle_commands::Descriptors,
+    program: &crate::syntax::ast::Program,
+) -> Result<(State, u8), wentle_runtime::Stop> {
+    todo!()
+}

@@ -37,7 +37,8 @@ impl Spy {
     pub fn asked(&self) -> Vec<String> {
         let describe = |request: Request| {
             let effects = request.effects().iter();
-            let effects: Vec<_> = effects.map(|effect| format!("{:?} {}", effect.access(), short(effect.path()))).collect();
+            let effects: Vec<_> =
+                effects.map(|effect| format!("{:?} {}", effect.access(), short(effect.path()))).collect();
             let late = if request.is_late() { " (late)" } else { "" };
             format!("{} [{}]{late}: {}", request.name(), request.args().join(&b' ').as_bstr(), effects.join(", "))
         };
