@@ -1,3 +1,30 @@
-//! The `wentle` binary.
+//! The `wentle` command: a thin front end over the `wentle` crate.
 
-fn main() {}
+mod args;
+mod call;
+mod error;
+mod json;
+mod plain;
+mod replay;
+mod report;
+mod setup;
+mod transfer;
+mod values;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use args::{Cli, Command};
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let status = match &cli.command {
+        None => call::run(&cli.call),
+        Some(Command::Import(args)) => transfer::import(args),
+        Some(Command::Export(args)) => transfer::export(args),
+        Some(Command::Replay(args)) => replay::run(args),
+        Some(Command::Report(args)) => report::run(args),
+    };
+    status.unwrap_or_else(|error| error.report()).into()
+}

@@ -233,6 +233,40 @@ fn find_long(table: &'static [Opt], prefix: &[u8], word: &[u8]) -> Result<Found>
     Err(bad_option(bytes!["option '", word, "' is ambiguous; possibilities: '", first.name, "'", rivals]))
 }
 
+/// The rows of `table` that `words` use, for the test that every option has a recording.
+///
+/// This goes by the table alone, so that it also serves the programs that read words such as `-name` themselves.
+pub fn rows_used(table: &'static [Opt], words: &[Vec<u8>]) -> Vec<usize> {
+    let named = |name: &[u8]| names(table).find(|found| found.name.as_bytes() == name);
+    let mut rows = Vec::new();
+    let mut words = words.iter().take_while(|word| *word != b"--");
+    while let Some(word) = words.next() {
+        // Each option of the word, and whether the word ends with it.
+        let options: Vec<_> = match word.as_slice() {
+            whole if named(whole).is_some() => vec![(named(whole), true)],
+            [b'-', b'-', ..] => {
+                let name = word.split(|&byte| byte == b'=').next().unwrap_or(word);
+                vec![(find_long(table, name, word).ok(), name == word)]
+            }
+            [b'-', letters @ ..] => {
+                (2..).zip(letters).map(|(end, &letter)| (named(&[b'-', letter]), end == word.len())).collect()
+            }
+            _ => continue,
+        };
+        for (found, ends_word) in options {
+            let Some(found) = found else { break };
+            rows.extend((found.row < table.len()).then_some(found.row));
+            if found.takes == Takes::Required && ends_word {
+                words.next();
+            }
+            if found.takes != Takes::Nothing {
+                break;
+            }
+        }
+    }
+    rows
+}
+
 fn bad_option(message: Vec<u8>) -> Failure {
     Failure::with_form(Form::BadOption, message)
 }
@@ -268,6 +302,13 @@ mod tests {
                 Err(other) => return format!("{other:?}"),
             }
         }
+    }
+
+    #[test]
+    fn values_and_operands_use_no_option() {
+        let rows = |line: &str| rows_used(Flag::TABLE, &line.split(' ').map(Into::into).collect::<Vec<_>>());
+        assert_eq!(rows("a -qw3 --class -I -Z --wid -Z -- -Z"), [0, 1, 3, 2, 1]);
+        assert_eq!(rows("-wq -iq --width=1 -F -yq --help q"), [1, 4, 1, 3]);
     }
 
     #[test]

@@ -22,7 +22,7 @@ pub use bytes::Piece;
 pub use context::{Context, Environment, Launch, Parent};
 pub use effect::{Effect, Effects, Reach, Started};
 pub use failure::{Failure, Fatal, Recover, Result};
-pub use getopt::{Args, Getopt};
+pub use getopt::{Args, Getopt, rows_used};
 pub use io::{Descriptors, Feed, Input, Output, Sink, Stream, Tap};
 pub use option::{Opt, Options};
 pub use prepared::Prepared;

@@ -49,3 +49,7 @@ pub use wentle_vfs::{
     Access, AccessLevel, Change, ChangeKind, Durability, Exposure, Kind, Mount, MountError, Rule, Source, SourceEntry,
     Store, StoreError, StoreOptions, Version, transfer,
 };
+
+/// For the counts in `docs/compatibility.md`.
+#[doc(hidden)]
+pub use syntax::names::command_names;

@@ -4,6 +4,7 @@ pub mod ast;
 mod braces;
 mod error;
 mod grammar;
+pub mod names;
 pub mod print;
 pub mod profile;
 pub mod visit;

@@ -92,6 +92,11 @@ fn host_error(path: &Path) -> impl Fn(io::Error) -> TransferError {
     move |error| TransferError::Host { path: path.to_owned(), error }
 }
 
+/// Fails as an import or export would if `path` cannot be a path in a store.
+pub fn check_path(path: &[u8]) -> Result<()> {
+    names(path).map(drop)
+}
+
 /// The names along an absolute path in the store.
 fn names(path: &[u8]) -> Result<Vec<&[u8]>> {
     let names: Vec<&[u8]> = path.split_str("/").filter(|name| !matches!(*name, b"" | b".")).collect();

@@ -1,0 +1,51 @@
+//! Prints a call's output as it is, and then its notices.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::os::fd::AsFd;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use wentle::{Channel, Outcome};
+
+pub struct Printer {
+    /// A file and not [`io::Stdout`], whose line buffer would let stderr overtake it.
+    stdout: File,
+    stderr_is_mid_line: AtomicBool,
+}
+
+impl Printer {
+    pub fn new() -> io::Result<Arc<Self>> {
+        let stdout = io::stdout().as_fd().try_clone_to_owned()?.into();
+        Ok(Arc::new(Self { stdout, stderr_is_mid_line: AtomicBool::new(false) }))
+    }
+
+    /// Prints output while the call runs.
+    pub fn listener(self: &Arc<Self>) -> impl FnMut(Channel, &[u8]) -> io::Result<()> + use<> {
+        let printer = Arc::clone(self);
+        move |channel, bytes| printer.print(channel, bytes)
+    }
+
+    /// Prints the output that no listener was given, and the notices.
+    pub fn finish(&self, outcome: &Outcome) -> io::Result<()> {
+        // The rest is still worth telling when stdout has no reader.
+        let stdout = self.print(Channel::Stdout, outcome.stdout());
+        self.print(Channel::Stderr, outcome.stderr())?;
+        for notice in outcome.notices() {
+            let new_line = if self.stderr_is_mid_line.load(Ordering::Relaxed) { "\n" } else { "" };
+            self.print(Channel::Stderr, format!("{new_line}wentle: {notice}\n").as_bytes())?;
+        }
+        stdout
+    }
+
+    fn print(&self, channel: Channel, bytes: &[u8]) -> io::Result<()> {
+        match (channel, bytes.last()) {
+            (_, None) => Ok(()),
+            (Channel::Stdout, _) => (&self.stdout).write_all(bytes),
+            (Channel::Stderr, Some(&last)) => {
+                self.stderr_is_mid_line.store(last != b'\n', Ordering::Relaxed);
+                io::stderr().write_all(bytes)
+            }
+        }
+    }
+}

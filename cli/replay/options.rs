@@ -1,0 +1,51 @@
+//! Finds the supported options that no passing case uses.
+
+use std::collections::HashSet;
+use std::sync::{Mutex, PoisonError};
+
+use wentle_commands::{PROGRAMS, Spec, rows_used};
+
+use super::stage::Command;
+
+/// Rows of option tables, by their program's name.
+#[derive(Default)]
+pub struct OptionsUsed(Mutex<HashSet<(&'static str, usize)>>);
+
+/// Every program, by name.
+pub fn programs() -> Vec<&'static Spec> {
+    let mut programs = PROGRAMS.to_vec();
+    programs.sort_by_key(|spec| spec.name);
+    programs
+}
+
+impl OptionsUsed {
+    /// Notes the options of one call's commands, which are in the order in which they started.
+    pub fn add(&self, commands: &[Command]) {
+        let mut used = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        for (index, command) in commands.iter().enumerate() {
+            if let Some(spec) = PROGRAMS.iter().find(|spec| spec.name == command.name) {
+                let rows = rows_used(spec.options, own_args(command, commands.get(index + 1)));
+                used.extend(rows.into_iter().map(|row| (spec.name, row)));
+            }
+        }
+    }
+
+    /// The options of the programs named, or of all, that were never noted, as in `ls -Z`.
+    pub fn missing(&self, names: &[String]) -> Vec<String> {
+        let used = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut missing = Vec::new();
+        for spec in programs().into_iter().filter(|spec| names.is_empty() || names.iter().any(|name| name == spec.name))
+        {
+            let unused = spec.options.iter().enumerate().filter(|&(row, _)| !used.contains(&(spec.name, row)));
+            let unused = unused.filter(|(_, option)| option.is_supported());
+            missing.extend(unused.map(|(_, option)| format!("{} {}", spec.name, option.spelling())));
+        }
+        missing
+    }
+}
+
+/// Leaves out the words that a command has passed on: in `xargs grep -n`, the `-n` is no option of `xargs`.
+fn own_args<'a>(command: &'a Command, next: Option<&Command>) -> &'a [Vec<u8>] {
+    let passed_on = next.and_then(|next| command.args.iter().position(|word| word == next.name.as_bytes()));
+    &command.args[..passed_on.unwrap_or(command.args.len())]
+}

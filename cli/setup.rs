@@ -1,0 +1,79 @@
+//! Turns flags into a store and a shell.
+
+use std::path::Path;
+use std::time::SystemTime;
+
+use wentle::{Mount, Shell, ShellBuilder, Store, Syntax};
+use wentle_vfs::store::MAIN_BRANCH;
+
+use crate::args::{self, ShellArgs};
+use crate::error::Result;
+
+/// What to do if a store's file does not exist.
+#[derive(Clone, Copy)]
+pub enum IfMissing {
+    Fail,
+    /// Create it, as of this moment or the present one.
+    Create(Option<SystemTime>),
+}
+
+pub fn open_store(file: &Path, branch: Option<&str>, if_missing: IfMissing) -> Result<Store> {
+    let store = match if_missing {
+        // A new store would have no other branch.
+        IfMissing::Create(now) if branch.is_none_or(|branch| branch == MAIN_BRANCH) => new_store(now).open(file)?,
+        _ => Store::open_existing(file)?,
+    };
+    on_branch(store, branch)
+}
+
+/// Builds the shell that `args` describe. `max_output` is its cap on output, or 0 for none.
+pub fn shell(args: &ShellArgs, max_output: Option<usize>) -> Result<Shell> {
+    let build = |store| set(builder(args, store), max_output, ShellBuilder::max_output).build();
+    let in_memory = || new_store(args.now).memory();
+    let Some(file) = &args.db else { return Ok(build(on_branch(in_memory()?, args.branch.as_deref())?)?) };
+    if !file.exists() {
+        // A rehearsal, so that a wrong mount or zone leaves no empty store behind.
+        build(in_memory()?)?;
+    }
+    Ok(build(open_store(file, args.branch.as_deref(), IfMissing::Create(args.now))?)?)
+}
+
+fn new_store(now: Option<SystemTime>) -> wentle::StoreOptions {
+    set(Store::options(), now, |options, now| options.created(now.into()))
+}
+
+fn on_branch(store: Store, branch: Option<&str>) -> Result<Store> {
+    Ok(match branch {
+        Some(branch) => store.branch(branch)?,
+        None => store,
+    })
+}
+
+fn builder(args: &ShellArgs, store: Store) -> ShellBuilder {
+    let syntax = match args.syntax {
+        args::Syntax::Full => Syntax::Full,
+        args::Syntax::Core => Syntax::Core,
+    };
+    let mut builder = Shell::builder(store).syntax(syntax).read_only(args.read_only);
+    for mount in &args.mounts {
+        builder = builder.mount(Mount::host(&mount.path, &mount.folder));
+    }
+    for variable in &args.env {
+        builder = builder.env(&variable.name, &variable.value);
+    }
+    builder = set(builder, args.cwd.as_ref().map(|cwd| cwd.as_encoded_bytes()), ShellBuilder::cwd);
+    builder = set(builder, args.actor.as_ref(), ShellBuilder::actor);
+    builder = set(builder, args.tz.as_ref(), ShellBuilder::zone);
+    builder = set(builder, args.now, ShellBuilder::now);
+    builder = set(builder, args.timeout, ShellBuilder::timeout);
+    builder = set(builder, args.max_commands, ShellBuilder::max_commands);
+    set(builder, args.max_memory, ShellBuilder::max_memory)
+}
+
+/// Leaves the library's default alone unless a flag was given.
+fn set<B, T>(builder: B, flag: Option<T>, setter: impl FnOnce(B, T) -> B) -> B {
+    match flag {
+        Some(value) => setter(builder, value),
+        None => builder,
+    }
+}

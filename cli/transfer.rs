@@ -1,0 +1,52 @@
+//! `wentle import` and `wentle export`.
+
+use std::fs;
+use std::io::{self, Write};
+use std::time::SystemTime;
+
+use indicatif::{HumanBytes, ProgressBar, ProgressFinish, ProgressStyle};
+use wentle::transfer::{self, Progress, Summary};
+
+use crate::args::{ExportArgs, ImportArgs};
+use crate::error::{Error, Result};
+use crate::setup::{IfMissing, open_store};
+
+pub fn import(args: &ImportArgs) -> Result<u8> {
+    let path = args.path.as_encoded_bytes();
+    // Checked first, so that a slip of the hand leaves no empty store behind.
+    fs::read_dir(&args.host_dir).map_err(|error| Error::io(&args.host_dir, error))?;
+    transfer::check_path(path)?;
+    let store = open_store(&args.store.db, args.store.branch.as_deref(), IfMissing::Create(None))?;
+    let summary = transfer::import(&store, &args.host_dir, path, "import", SystemTime::now().into(), progress_bar())?;
+    report("imported", &summary)
+}
+
+pub fn export(args: &ExportArgs) -> Result<u8> {
+    let store = open_store(&args.store.db, args.store.branch.as_deref(), IfMissing::Fail)?;
+    report("exported", &transfer::export(&store, args.path.as_encoded_bytes(), &args.host_dir, progress_bar())?)
+}
+
+/// Draws on stderr if that is a terminal, and clears the line when dropped.
+fn progress_bar() -> impl FnMut(Progress) {
+    let style = ProgressStyle::with_template("{wide_bar} {bytes} of {total_bytes}, {eta} left");
+    let style = style.unwrap_or_else(|_| ProgressStyle::default_bar());
+    let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
+    move |progress| {
+        bar.set_length(progress.total_bytes);
+        bar.set_position(progress.bytes);
+    }
+}
+
+fn report(verb: &str, summary: &Summary) -> Result<u8> {
+    for skipped in &summary.skipped {
+        writeln!(io::stderr(), "wentle: left out {}, which is {}", skipped.path.display(), skipped.what)
+            .map_err(Error::Output)?;
+    }
+    let count = |count: u64, one: &str, many: &str| format!("{count} {}", if count == 1 { one } else { many });
+    let files = count(summary.files, "file", "files");
+    let directories = count(summary.directories, "directory", "directories");
+    let links = count(summary.links, "link", "links");
+    writeln!(io::stdout(), "{verb} {files} ({}), {directories} and {links}", HumanBytes(summary.bytes))
+        .map_err(Error::Output)?;
+    Ok(0)
+}

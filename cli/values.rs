@@ -1,0 +1,71 @@
+//! Reads the values of flags. Each error is the end of clap's "invalid value" line.
+
+use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
+
+use bstr::ByteSlice;
+use clap::builder::{OsStringValueParser, TypedValueParser};
+
+type Parsed<T> = Result<T, &'static str>;
+
+/// A parser for a value that need not be UTF-8.
+pub fn from_bytes<T: Clone + Send + Sync + 'static>(parse: fn(&[u8]) -> Parsed<T>) -> impl TypedValueParser<Value = T> {
+    OsStringValueParser::new().try_map(move |value| parse(value.as_encoded_bytes()))
+}
+
+/// The value of `--mount`.
+#[derive(Clone)]
+pub struct HostMount {
+    pub folder: PathBuf,
+    pub path: Vec<u8>,
+}
+
+impl HostMount {
+    pub fn parse(value: &[u8]) -> Parsed<Self> {
+        let mut fields = value.splitn_str(3, ":");
+        let folder = fields.next().filter(|folder| !folder.is_empty()).ok_or("the host's folder is missing")?;
+        let folder = folder.to_path().map_err(|_| "the host cannot have a folder of this name")?.to_owned();
+        let path = fields.next().filter(|path| !path.is_empty()).unwrap_or(b"/project").to_vec();
+        if !path.starts_with(b"/") {
+            return Err("PATH, after the first colon, must start with a slash");
+        }
+        match fields.next() {
+            None | Some(b"ro") => Ok(Self { folder, path }),
+            Some(b"overlay" | b"rw") => Err("only `ro` mounts are supported; to change files, `wentle import` them"),
+            Some(_) => Err("the mode, after the second colon, must be `ro`"),
+        }
+    }
+}
+
+/// The value of `--env`.
+#[derive(Clone)]
+pub struct Variable {
+    pub name: Vec<u8>,
+    pub value: Vec<u8>,
+}
+
+impl Variable {
+    pub fn parse(text: &[u8]) -> Parsed<Self> {
+        let (name, value) =
+            text.split_once_str("=").filter(|(name, _)| !name.is_empty()).ok_or("expected NAME=VALUE")?;
+        Ok(Self { name: name.to_vec(), value: value.to_vec() })
+    }
+}
+
+pub fn moment(text: &str) -> Parsed<SystemTime> {
+    let moment = chrono::DateTime::parse_from_rfc3339(text).map_err(|_| "expected a form like 2026-06-15T12:00:00Z")?;
+    moment.timestamp_nanos_opt().map(|_| moment.into()).ok_or("a store holds times from 1678 to 2261")
+}
+
+pub fn seconds(text: &str) -> Parsed<Duration> {
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.filter(|duration| !duration.is_zero()).ok_or("expected a number of seconds above zero")
+}
+
+pub fn size(text: &str) -> Parsed<usize> {
+    let units = [('K', 1 << 10), ('M', 1 << 20), ('G', 1 << 30)];
+    let with_unit = units.into_iter().find_map(|(letter, unit)| Some((text.strip_suffix(letter)?, unit)));
+    let (number, unit) = with_unit.unwrap_or((text, 1));
+    let number: usize = number.parse().map_err(|_| "expected a whole number, which K, M or G may follow")?;
+    number.checked_mul(unit).ok_or("the size is too large")
+}
