@@ -1,18 +1,166 @@
-//! Shell arithmetic.
-#![allow(unused_variables)]
+//! Shell arithmetic, and what its errors do to the command that it stands in.
 
-use crate::exec::{Flow, Interpreter};
-use crate::syntax::ast::Word;
+mod evaluator;
+mod lexer;
+
+use wentle_runtime::{Halt, Stop};
+
+use crate::exec::{Flow, Interpreter, Unwind};
+use crate::options::Opt;
+use crate::syntax::ast::{Part, Word};
+use crate::variables::Text;
+
+/// What is wrong with an expression, in bash's words.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+enum Problem {
+    #[error("syntax error in expression")]
+    Syntax,
+    #[error("syntax error: operand expected")]
+    OperandExpected,
+    #[error("syntax error: invalid arithmetic operator")]
+    InvalidOperator,
+    #[error("expression expected")]
+    ExpressionExpected,
+    #[error("`:' expected for conditional expression")]
+    ColonExpected,
+    #[error("missing `)'")]
+    ParenthesisExpected,
+    #[error("attempted assignment to non-variable")]
+    NotAssignable,
+    #[error("{0}: assignment requires lvalue")]
+    NeedsVariable(&'static str),
+    #[error("bad array subscript")]
+    BadSubscript,
+    #[error("division by 0")]
+    DivisionByZero,
+    #[error("exponent less than 0")]
+    NegativeExponent,
+    #[error("invalid number")]
+    InvalidNumber,
+    #[error("invalid arithmetic base")]
+    InvalidBase,
+    #[error("invalid integer constant")]
+    InvalidConstant,
+    #[error("value too great for base")]
+    TooGreatForBase,
+    #[error("expression recursion level exceeded")]
+    TooDeep,
+}
+
+/// Why an expression has no value.
+enum Failure {
+    /// It is wrong, and the message has been printed.
+    Reported,
+    Unwind(Unwind),
+}
+
+impl Failure {
+    fn or(self, unwind: Unwind) -> Unwind {
+        match self {
+            Self::Reported => unwind,
+            Self::Unwind(earlier) => earlier,
+        }
+    }
+
+    /// A mistake in a subscript is not the enclosing command's to handle.
+    fn reset(self) -> Self {
+        Self::Unwind(self.or(Unwind::Reset))
+    }
+}
+
+impl From<Unwind> for Failure {
+    fn from(unwind: Unwind) -> Self {
+        Self::Unwind(unwind)
+    }
+}
+
+impl From<Halt> for Failure {
+    fn from(halt: Halt) -> Self {
+        Self::Unwind(halt.into())
+    }
+}
+
+impl From<Stop> for Failure {
+    fn from(stop: Stop) -> Self {
+        Self::Unwind(stop.into())
+    }
+}
 
 impl Interpreter<'_> {
     /// Evaluates an expression that is already expanded. After an error, which is reported as coming from `command`
     /// (`let`, `((`, `[[`), it gives `None`.
     pub fn evaluate(&mut self, expression: &[u8], command: &str) -> Flow<Option<i64>> {
-        todo!()
+        match evaluator::evaluate(self, expression, command.as_bytes(), 0) {
+            Ok(value) => Ok(Some(value)),
+            Err(Failure::Reported) => Ok(None),
+            Err(Failure::Unwind(unwind)) => Err(unwind),
+        }
     }
 
     /// Expands, traces and evaluates the word of `(( … ))` or of an arithmetic `for`; `None` after an error.
     pub fn evaluate_command(&mut self, word: &Word) -> Flow<Option<i64>> {
-        todo!()
+        self.with_expression(word, |shell, expression| {
+            if shell.is_on(Opt::XTrace) {
+                shell.trace(&[b"(( ", expression, b" ))"].concat())?;
+            }
+            shell.evaluate(expression, "((")
+        })
+    }
+
+    /// The value of `$((…))`, or of an offset into the parameter `name`. An error abandons the line.
+    pub fn evaluate_expansion(&mut self, word: &Word, name: &[u8]) -> Flow<i64> {
+        self.with_expression(word, |shell, expression| {
+            evaluator::evaluate(shell, expression, name, 0).map_err(|failure| failure.or(shell.expansion_failure()))
+        })
+    }
+
+    /// The value of an expanded subscript, or of what `command` assigns to an integer variable.
+    pub fn evaluate_integer(&mut self, expression: &[u8], command: &[u8]) -> Flow<i64> {
+        let value = self.task.budget().deeper(|| evaluator::evaluate(self, expression, command, 0));
+        value.map_err(|failure| failure.or(Unwind::Reset))
+    }
+
+    /// The value of the subscript of an indexed array.
+    pub fn evaluate_subscript(&mut self, word: &Word) -> Flow<i64> {
+        self.with_expression(word, |shell, expression| shell.evaluate_integer(expression, b""))
+    }
+
+    #[inline]
+    fn with_expression<T>(&mut self, word: &Word, work: impl FnOnce(&mut Self, &[u8]) -> Flow<T>) -> Flow<T> {
+        if let Some(expression) = word.constant() {
+            return work(self, expression);
+        }
+        let expression = self.expand_expression(&word.parts)?;
+        work(self, &expression)
+    }
+
+    /// The evaluator expands subscripts, so what is substituted into one is protected from a second expansion.
+    fn expand_expression(&mut self, parts: &[Part]) -> Flow<Text> {
+        let mut expression = Vec::with_capacity(32);
+        let mut open_brackets = 0_usize;
+        for part in parts {
+            if let Part::Literal(text) | Part::Quoted(text) = part {
+                open_brackets = text.iter().fold(open_brackets, |open, byte| match byte {
+                    b'[' => open + 1,
+                    b']' => open.saturating_sub(1),
+                    _ => open,
+                });
+                expression.extend_from_slice(text);
+                continue;
+            }
+            let value = self.expand_part(part)?;
+            self.make_room(expression.len() + 2 * value.len())?;
+            if open_brackets == 0 {
+                expression.extend_from_slice(&value);
+                continue;
+            }
+            for &byte in value.iter() {
+                if b"[]$`\\\"'~".contains(&byte) {
+                    expression.push(b'\\');
+                }
+                expression.push(byte);
+            }
+        }
+        Ok(expression.into())
     }
 }

@@ -14,6 +14,7 @@ use std::sync::Arc;
 
 use ast::{ArrayElement, AssignedValue, Assignment, Parameter, Part, Program, Reference, Span, Word};
 pub use error::{Origin, SyntaxError, SyntaxErrorKind};
+pub use grammar::decode_ansi_c;
 use grammar::input::{Cursor, Input, Parsed, new_input};
 use grammar::parts::{Place, Tildes, word_at};
 use grammar::{assignment, list, parameter};

@@ -46,9 +46,11 @@ impl Indexed {
         self.elements.get(&index)
     }
 
-    pub fn insert(&mut self, index: i64, mut value: Text) {
-        value.count_on(self.charge.meter());
-        self.elements.insert(index, value);
+    /// Replaces an element with what `change` makes of it.
+    pub fn update(&mut self, index: i64, change: impl FnOnce(Text) -> Text) {
+        let element = self.elements.entry(index).or_default();
+        *element = change(std::mem::take(element));
+        element.count_on(self.charge.meter());
         self.charge.resize(self.len() * ELEMENT_SIZE);
     }
 
@@ -111,12 +113,19 @@ impl Associative {
         self.entries.get(key).map(|entry| &entry.value)
     }
 
-    pub fn insert(&mut self, mut key: Text, mut value: Text) {
-        value.count_on(self.charge.meter());
+    pub fn insert(&mut self, key: Text, value: Text) {
+        self.update(key, |_| value);
+    }
+
+    /// Replaces an element with what `change` makes of it.
+    pub fn update(&mut self, mut key: Text, change: impl FnOnce(Text) -> Text) {
         if let Some(entry) = self.entries.get_mut(&key) {
-            entry.value = value;
+            entry.value = change(std::mem::take(&mut entry.value));
+            entry.value.count_on(self.charge.meter());
             return;
         }
+        let mut value = change(Text::EMPTY);
+        value.count_on(self.charge.meter());
         if self.len() >= self.buckets as usize * 2 {
             self.grow();
         }

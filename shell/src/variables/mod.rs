@@ -4,6 +4,8 @@
 mod array;
 mod initial;
 mod meter;
+pub mod print;
+mod random;
 mod read;
 mod special;
 mod text;
@@ -19,11 +21,11 @@ use wentle_commands::common::charset::Charset;
 pub use array::{Associative, Indexed};
 use meter::Charge;
 pub use meter::Meter;
-#[allow(unused_imports)]
+pub use read::{Key, Place, Resolved};
 pub use special::Special;
 pub use text::Text;
-#[allow(unused_imports)]
 pub use variable::{ArrayKind, Attributes, Value, Variable};
+pub use write::Write;
 
 /// What a variable takes besides long text and elements, with the slack of its table.
 const VARIABLE_SIZE: usize = 128;

@@ -1,7 +1,179 @@
 //! The variables whose values the shell computes, or whose assignment it acts on.
 
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use wentle_commands::common::charset::Charset;
+use wentle_runtime::Stop;
+
+use super::random::{self, Random};
+use super::{ArrayKind, Associative, Indexed, Key, Text, Value, Variables};
+use crate::exec::{Flow, Interpreter};
+use crate::options::{Family, Opt};
+use crate::state::FrameKind;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Special {}
+pub enum Special {
+    Aliases,
+    BashOptions,
+    CallLines,
+    CallSources,
+    Command,
+    DirectoryStack,
+    EpochRealTime,
+    EpochSeconds,
+    FunctionNames,
+    Groups,
+    HashedCommands,
+    HistoryNumber,
+    LastArgument,
+    Line,
+    /// `BASH_ARGC` and `BASH_ARGV`, which only a debugger fills.
+    NoArguments,
+    PipeStatus,
+    ProcessId,
+    Random,
+    Seconds,
+    ShellName,
+    ShellOptions,
+    StrongRandom,
+    SubshellLevel,
+}
+
+impl Special {
+    /// Whether `unset` refuses it.
+    pub fn is_permanent(self) -> bool {
+        matches!(self, Self::CallLines | Self::CallSources | Self::NoArguments)
+    }
+
+    /// Whether listings of all variables show its value.
+    pub fn is_listed(self) -> bool {
+        use Special::{BashOptions, FunctionNames, LastArgument, PipeStatus, ShellOptions};
+        matches!(self, BashOptions | FunctionNames | LastArgument | PipeStatus | ShellOptions) || self.is_permanent()
+    }
+}
 
 #[derive(Clone, Debug, Default)]
-pub struct Memory {}
+pub struct Memory {
+    random: Random,
+    /// The reading of the clock at which `SECONDS` had a value. Without one it counts from the start of the call.
+    seconds: Option<(Duration, i64)>,
+}
+
+impl Variables {
+    /// Starts the sequence of `RANDOM` in the shell with the number `process`.
+    pub fn seed_random(&mut self, seed: u32, process: u32) {
+        self.memory.random.seed(seed, process);
+    }
+}
+
+impl Interpreter<'_> {
+    pub(super) fn special_value(&mut self, special: Special) -> Value {
+        let (process, state) = (self.process_id(), &self.state);
+        let meter = state.variables.meter();
+        let number = |number: i64| Value::Scalar(Text::number(number));
+        let text = |text: &[u8]| Value::Scalar(text.into());
+        let list = |values: &mut dyn Iterator<Item = Text>| Value::Indexed(Arc::new(Indexed::of(values, meter)));
+        match special {
+            Special::Aliases | Special::HashedCommands => Value::Associative(Arc::new(Associative::new(meter))),
+            Special::BashOptions => text(&state.options.names(Family::Shopt)),
+            Special::CallLines => list(&mut state.frames().map(|frame| Text::number(frame.line.into()))),
+            Special::CallSources => list(&mut state.frames().map(|frame| Text::new(&frame.source))),
+            Special::Command => text(b""),
+            Special::DirectoryStack => list(&mut self.directory_stack().into_iter()),
+            Special::EpochRealTime => {
+                let now = self.since_epoch();
+                text(format!("{}.{:06}", now.as_secs(), now.subsec_micros()).as_bytes())
+            }
+            Special::EpochSeconds => number(self.since_epoch().as_secs() as i64),
+            Special::FunctionNames if state.frames().any(|frame| frame.kind == FrameKind::Function) => {
+                list(&mut state.frames().map(|frame| Text::new(&frame.name)))
+            }
+            Special::FunctionNames => Value::UnsetArray(ArrayKind::Indexed),
+            Special::Groups => list(&mut ["1000".into()].into_iter()),
+            Special::HistoryNumber => number(0),
+            Special::LastArgument => text(&state.last_argument),
+            Special::Line => number(state.line.into()),
+            Special::NoArguments => list(&mut std::iter::empty()),
+            Special::PipeStatus => list(&mut state.pipe_status.iter().map(|&status| Text::number(status.into()))),
+            Special::ProcessId => number(process.into()),
+            Special::Random => number(self.state.variables.memory.random.next(process).into()),
+            Special::Seconds => number(self.seconds()),
+            Special::ShellName => text(&state.name),
+            Special::ShellOptions => text(&state.options.names(Family::Set)),
+            Special::StrongRandom => number(random::unpredictable().into()),
+            Special::SubshellLevel => number(state.subshell_level.into()),
+        }
+    }
+
+    /// Most special variables ignore what they are assigned.
+    pub(super) fn assign_special(&mut self, special: Special, _key: Option<Key>, value: &[u8]) -> Flow<()> {
+        let number = str::from_utf8(value).ok().and_then(|text| text.trim().parse::<i64>().ok()).unwrap_or(0);
+        match special {
+            Special::Random => self.state.variables.seed_random(number as u32, self.process_id()),
+            Special::Seconds => {
+                self.state.variables.memory.seconds = Some((self.task.budget().clock().elapsed(), number))
+            }
+            Special::ShellName => self.state.name = value.into(),
+            Special::SubshellLevel => self.state.subshell_level = number as u32,
+            Special::Aliases | Special::HashedCommands | Special::DirectoryStack => {
+                let what = "assigning to BASH_ALIASES, BASH_CMDS or DIRSTACK";
+                return Err(Stop::unsupported(what, "use alias, hash or pushd").into());
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Acts on the assignment or removal of an ordinary variable that steers the shell.
+    #[inline]
+    pub fn variable_changed(&mut self, name: &[u8]) -> Flow<()> {
+        if name.len() < 4 || !name[0].is_ascii_uppercase() {
+            return Ok(());
+        }
+        let value = self.state.variables.value(name);
+        match name {
+            b"GLOBIGNORE" if value != Some(b"") => self.state.options.set(Opt::DotGlob, value.is_some()),
+            b"POSIXLY_CORRECT" => self.state.options.set(Opt::Posix, value.is_some()),
+            _ => return self.check_locale(name, ": No such file or directory"),
+        }
+        Ok(())
+    }
+
+    /// Warns, with `cause`, if `name` chooses a locale that is not installed.
+    pub fn check_locale(&self, name: &[u8], cause: &str) -> Flow<()> {
+        if !matches!(name, b"LC_ALL" | b"LC_COLLATE" | b"LC_CTYPE" | b"LC_MESSAGES" | b"LC_NUMERIC" | b"LC_TIME") {
+            return Ok(());
+        }
+        let variables = &self.state.variables;
+        let locale = variables.value(name).unwrap_or_default();
+        let is_overridden = name != b"LC_ALL" && variables.value(b"LC_ALL").is_some_and(|all| !all.is_empty());
+        if is_overridden || matches!(locale, b"" | b"C" | b"POSIX") || Charset::of_locale(locale) == Charset::Utf8 {
+            return Ok(());
+        }
+        self.error(
+            [b"warning: setlocale: ", name, b": cannot change locale (", locale, b")", cause.as_bytes()].concat(),
+        )
+    }
+
+    fn process_id(&self) -> u32 {
+        self.state.pid + self.task.job().id()
+    }
+
+    /// The working directory, then what `pushd` has saved.
+    pub fn directory_stack(&self) -> Vec<Text> {
+        vec![Text::new(&self.state.logical_cwd)]
+    }
+
+    pub fn since_epoch(&self) -> Duration {
+        self.task.budget().clock().now().duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default()
+    }
+
+    fn seconds(&self) -> i64 {
+        let budget = self.task.budget();
+        match self.state.variables.memory.seconds {
+            Some((then, value)) => value.wrapping_add(budget.clock().elapsed().saturating_sub(then).as_secs() as i64),
+            None => budget.elapsed().as_secs() as i64,
+        }
+    }
+}

@@ -1,6 +1,5 @@
 //! One variable: its value and attributes.
 
-use std::ops::BitOr;
 use std::sync::Arc;
 
 use super::{Associative, Indexed, Special, Text};
@@ -105,8 +104,11 @@ impl Attributes {
     pub const CAPITALIZED: Self = Self(1 << 5);
     pub const LOWER: Self = Self(1 << 6);
     pub const UPPER: Self = Self(1 << 7);
+    /// A local that took over an assignment before its function's name. It has no letter.
+    pub const FROM_PREFIX: Self = Self(1 << 8);
+    pub const CASES: Self = Self::CAPITALIZED.with(Self::LOWER).with(Self::UPPER);
     /// Those that change a value as it is assigned.
-    pub const CONVERTING: Self = Self(Self::INTEGER.0 | Self::CAPITALIZED.0 | Self::LOWER.0 | Self::UPPER.0);
+    pub const CONVERTING: Self = Self::INTEGER.with(Self::CASES);
 
     /// In the order that `declare -p` prints them.
     const LETTERS: [(u8, Self); 8] = [
@@ -134,6 +136,10 @@ impl Attributes {
         self.0 & others.0 != 0
     }
 
+    pub const fn with(self, others: Self) -> Self {
+        Self(self.0 | others.0)
+    }
+
     pub fn only(self, others: Self) -> Self {
         Self(self.0 & others.0)
     }
@@ -147,17 +153,14 @@ impl Attributes {
     }
 }
 
-impl BitOr for Attributes {
-    type Output = Self;
-
-    fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-}
-
 impl Variable {
     pub fn new(value: Value, attributes: Attributes) -> Self {
         Self { value, attributes, special: None }
+    }
+
+    /// Whether it has a value, stored or computed.
+    pub fn is_visible(&self) -> bool {
+        self.value.is_set() || self.special.is_some_and(|special| special != Special::FunctionNames)
     }
 
     pub fn is_readonly(&self) -> bool {

@@ -23,4 +23,4 @@ pub(super) mod spelling;
 mod substitution;
 mod token;
 
-pub(super) use escapes::decode_ansi_c;
+pub use escapes::decode_ansi_c;
