@@ -161,10 +161,20 @@ impl Job {
     /// Sends a signal to the task and to all that it started. Each gets [`Halt::Killed`] once, when it next runs.
     pub fn kill(&self, signal: Signal) {
         let live = self.0.scheduler.live.borrow();
-        for job in live.values().filter(|job| job.id() == self.id() || job.0.ancestors.contains(&self.id())) {
-            job.0.signal.set(Some(signal));
-            job.wake();
+        for job in live.values().filter(|job| job.id() == self.id() || job.descends_from(self)) {
+            job.interrupt(signal);
         }
+    }
+
+    /// Like [`kill`](Self::kill), for this task alone.
+    pub fn interrupt(&self, signal: Signal) {
+        self.0.signal.set(Some(signal));
+        self.wake();
+    }
+
+    /// Whether `other` started this task, or started one that did.
+    pub fn descends_from(&self, other: &Job) -> bool {
+        self.0.ancestors.contains(&other.id())
     }
 
     fn wake(&self) {

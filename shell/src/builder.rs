@@ -8,7 +8,7 @@ use wentle_commands::common::time::Zone;
 use wentle_runtime::{Clock, Limits, SystemClock};
 use wentle_vfs::{Mount, MountError, Mounts, Store, StoreError, TreeSettings, path};
 
-use crate::setup::{BY_NAME, Setup};
+use crate::setup::{Setup, program_names};
 use crate::state::State;
 use crate::{Hint, Hook, Shell, Syntax};
 
@@ -191,7 +191,7 @@ impl ShellBuilder {
         let setup = Setup {
             store: self.store,
             mounts: Arc::new(Mounts::new(self.mounts)?),
-            tree: TreeSettings { programs: BY_NAME.values().map(|spec| spec.name.into()).collect(), ..self.tree },
+            tree: TreeSettings { programs: program_names().into_iter().map(String::from).collect(), ..self.tree },
             hooks: self.hooks,
             hints: self.hints,
             syntax: self.syntax,

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use bstr::ByteSlice;
 
 use crate::Syntax;
-use crate::setup::{BY_NAME, Setup};
+use crate::setup::{Setup, program_names};
 
 const LEFT_OUT: &str = "There are no processes and no network, so no python, git or curl. \
     Whatever is not supported stops the call, changes nothing and says what to use.";
@@ -74,5 +74,5 @@ impl Setup {
 }
 
 fn programs() -> String {
-    BY_NAME.values().map(|spec| spec.name).collect::<Vec<_>>().join(" ")
+    program_names().join(" ")
 }

@@ -21,6 +21,7 @@
 
 mod arith;
 mod builder;
+mod builtins;
 mod call;
 mod call_options;
 mod exec;

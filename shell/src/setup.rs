@@ -75,6 +75,13 @@ impl Setup {
     }
 }
 
+/// What is in `/usr/bin`, in byte order.
+pub(crate) fn program_names() -> Vec<&'static str> {
+    let mut names: Vec<_> = BY_NAME.values().map(|spec| spec.name).chain(crate::exec::SHELLS).collect();
+    names.sort_unstable();
+    names
+}
+
 /// The programs by name.
 pub(crate) static BY_NAME: LazyLock<BTreeMap<&'static [u8], &'static Spec>> =
     LazyLock::new(|| PROGRAMS.iter().map(|spec| (spec.name.as_bytes(), *spec)).collect());

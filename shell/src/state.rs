@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::options::Options;
+use crate::options::{Opt, Options};
 use crate::syntax::ast;
 use crate::variables::Variables;
 
@@ -86,8 +86,21 @@ pub enum FrameKind {
 impl State {
     /// A new shell, with `environment` on top of the default one.
     pub fn new(logical_cwd: &[u8], cwd: &[u8], environment: &[(Vec<u8>, Vec<u8>)]) -> Self {
+        Self::with_variables(Variables::new(logical_cwd, environment), logical_cwd, cwd)
+    }
+
+    /// The state of the shell `name` that this one starts with just `environment`.
+    pub fn of_child(&self, name: &[u8], pid: u32, environment: &[(Vec<u8>, Vec<u8>)]) -> Self {
+        let knows_path = environment.iter().any(|(name, value)| name == b"PWD" && **value == *self.logical_cwd);
+        let logical_cwd = if knows_path { &self.logical_cwd } else { &self.cwd };
+        let variables = self.variables.for_child(logical_cwd, environment);
+        let state = Self::with_variables(variables, logical_cwd, &self.cwd);
+        Self { name: name.into(), pid, umask: self.umask, last_argument: name.to_vec(), ..state }
+    }
+
+    fn with_variables(variables: Variables, logical_cwd: &[u8], cwd: &[u8]) -> Self {
         Self {
-            variables: Variables::new(logical_cwd, environment),
+            variables,
             functions: Arc::default(),
             options: Options::default(),
             name: Arc::from(&b"bash"[..]),
@@ -105,6 +118,14 @@ impl State {
             frame: None,
             input: Input::Argument,
         }
+    }
+
+    /// Makes the state fit for the next call, which `set -n` and `set -t` would keep from ever running.
+    pub fn end_call(&mut self, status: u8) {
+        self.status = status;
+        self.last_job = None;
+        self.options.set(Opt::NoExec, false);
+        self.options.set(Opt::OneCmd, false);
     }
 
     /// The frames, from the innermost out.

@@ -1,6 +1,6 @@
 //! The ways in which control leaves a command early.
 
-use wentle_runtime::{Halt, Stop};
+use wentle_runtime::{Halt, Signal, Stop};
 
 /// The result of running or expanding something: by default, an exit status.
 pub type Flow<T = u8> = Result<T, Unwind>;
@@ -23,6 +23,8 @@ pub enum Unwind {
     Reset,
     /// Out of the shell, as after `${x?}`: with status 127 from `bash -c` itself, and otherwise 1.
     Fatal,
+    /// This shell or subshell dies of a signal.
+    Signal(Signal),
     /// The call is stopped or the task was killed.
     Halt(Halt),
 }

@@ -1,23 +1,166 @@
 //! Runs a parsed program.
-#![allow(unused_variables, unused_imports)]
+//!
+//! `lists` goes down from lines to single commands, which `compound` and `simple` run. What bash does in a child
+//! process is done by a copy of the [`Interpreter`] (`subshell`), on a task of its own if it runs beside its parent.
 
+mod admit;
+mod compound;
 mod flow;
+mod function;
+pub mod jobs;
+mod launch;
+mod lists;
+pub mod lookup;
+mod pipeline;
+pub mod process;
+mod redirect;
+mod select;
+mod shell;
+pub mod signal;
+mod simple;
+mod subshell;
+mod substitute;
+mod text;
+mod timing;
+mod trace;
+mod traps;
 
+use std::rc::Rc;
 use std::sync::Arc;
 
-use wentle_runtime::Task;
-use wentle_vfs::Fs;
+use wentle_commands::{Descriptors, bytes};
+use wentle_runtime::{Halt, Signal, Stop, Task};
+use wentle_vfs::Errno;
 
 pub use flow::{Flow, Unwind};
+pub use launch::Replacement;
+pub use shell::SHELLS;
+pub use traps::Event;
 
+use crate::call::{Call, Guard};
 use crate::options::Opt;
-use crate::state::State;
-use crate::syntax::ast::{Backticks, Direction, List};
+use crate::state::{FIRST_PID, State};
+use crate::syntax::ast::{Command, Program};
+use crate::syntax::print;
+use jobs::Jobs;
+use lookup::Hashed;
+use process::{Disposition, Process};
+use traps::Traps;
+
+/// Runs a call's program, and gives the state that it leaves and its status.
+pub fn run(
+    task: Task<'_>,
+    call: &Rc<Call>,
+    state: State,
+    descriptors: Descriptors,
+    program: &Program,
+) -> Result<(State, u8), Stop> {
+    let now = Transient::new(Process::first(FIRST_PID), Position::top(0));
+    now.process.run_on(task.job());
+    let mut shell = Interpreter { task, call: Rc::clone(call), state, descriptors, now };
+    let result = shell.run_argument(program, None);
+    let status = match shell.conclude(result) {
+        Ok(exit) => exit.status(),
+        Err(Halt::Killed(signal)) => 128 + signal.0,
+        Err(Halt::Stop(stop)) => return Err(stop),
+    };
+    shell.state.end_call(status);
+    Ok((shell.state, status))
+}
 
 /// A shell or subshell at work.
 pub struct Interpreter<'t> {
     pub task: Task<'t>,
+    pub call: Rc<Call>,
     pub state: State,
+    pub descriptors: Descriptors,
+    pub now: Transient,
+}
+
+/// What a shell knows only while it runs: none of it lasts to the next call.
+pub struct Transient {
+    pub position: Position,
+    pub process: Rc<Process>,
+    pub traps: Traps,
+    pub jobs: Jobs,
+    pub hashed: Hashed,
+    /// The state as it was when a function ran `exit`, which is what the EXIT trap sees.
+    pub state_at_exit: Option<Box<State>>,
+    /// Whether a pipe or a compound command has redirected the standard input, which a background job then keeps.
+    has_own_stdin: bool,
+    /// What `BASH_COMMAND` shows.
+    command: Option<Arc<Command>>,
+    /// The address of the command that bash would not fork for, since the shell has nothing to do after it.
+    last_command: Option<usize>,
+    /// The status of the last `$(…)` in the running command.
+    substitution_status: Option<u8>,
+    /// The descriptors of `<(…)` and `>(…)`, which close with the command that names them.
+    substitution_pipes: Vec<i32>,
+    /// The descriptors in which bash would keep what the redirections in force have replaced.
+    backups: Vec<i32>,
+    /// What approves the running command's use of the tree.
+    guard: Option<Guard>,
+}
+
+impl Transient {
+    fn new(process: Rc<Process>, position: Position) -> Self {
+        Self {
+            position,
+            traps: Traps::inheriting(process.ignored()),
+            process,
+            jobs: Jobs::default(),
+            hashed: Hashed::default(),
+            state_at_exit: None,
+            has_own_stdin: false,
+            command: None,
+            last_command: None,
+            substitution_status: None,
+            substitution_pipes: Vec::new(),
+            backups: Vec::new(),
+            guard: None,
+        }
+    }
+}
+
+/// What the running command is inside of.
+#[derive(Clone, Copy, Debug)]
+pub struct Position {
+    /// The loops that `break` can leave.
+    pub loops: u32,
+    /// Whether `return` has a function or a sourced file to leave.
+    pub can_return: bool,
+    pub is_subshell: bool,
+    /// What `$?` was when the running trap began.
+    pub status_before_trap: u8,
+    /// Whether a failure is being tested for, as left of `&&`, so that `set -e` and the ERR trap leave it alone.
+    ignores_errors: bool,
+    /// Whether this is inside `$(…)`, where bash does not report children that a signal ends.
+    is_substitution: bool,
+    /// The status after [`Unwind::Fatal`].
+    fatal_status: u8,
+    /// The functions that are running, for `FUNCNEST`.
+    functions: u32,
+    /// How often `set -x` repeats the first character of `PS4`.
+    trace_level: u32,
+    /// Functions, scripts and subshells inside one another, for the budget.
+    depth: usize,
+}
+
+impl Position {
+    fn top(depth: usize) -> Self {
+        Self {
+            loops: 0,
+            can_return: false,
+            is_subshell: false,
+            status_before_trap: 0,
+            ignores_errors: false,
+            is_substitution: false,
+            fatal_status: 1,
+            functions: 0,
+            trace_level: 1,
+            depth,
+        }
+    }
 }
 
 impl Interpreter<'_> {
@@ -26,49 +169,88 @@ impl Interpreter<'_> {
         self.state.options.is_on(option)
     }
 
+    /// Turns an option on or off, with all that follows from it.
+    pub fn switch(&mut self, option: Opt, on: bool) -> Flow<()> {
+        let about = option.about();
+        if about.is_fixed && on != about.is_on_by_default {
+            let what = format_args!("turning {} the option `{}`", if on { "on" } else { "off" }, about.name);
+            return Err(Stop::unsupported(what, "leave it as it is").into());
+        }
+        let options = &mut self.state.options;
+        match option {
+            Opt::LoginShell | Opt::RestrictedShell => return Ok(()),
+            Opt::Emacs if on => options.set(Opt::Vi, false),
+            Opt::Vi if on => options.set(Opt::Emacs, false),
+            Opt::Posix if on != options.is_on(Opt::Posix) => {
+                options.set(Opt::ExpandAliases, on);
+                options.set(Opt::ShiftVerbose, on);
+                options.set(Opt::InheritErrExit, true);
+                match on {
+                    true if self.state.variables.get(b"POSIXLY_CORRECT").is_some() => {}
+                    true => self.state.variables.store(b"POSIXLY_CORRECT", "y"),
+                    false => drop(self.state.variables.remove(0, b"POSIXLY_CORRECT")),
+                }
+            }
+            _ => {}
+        }
+        self.state.options.set(option, on);
+        Ok(())
+    }
+
+    /// Writes to a descriptor. A broken pipe ends the shell, unless it traps or ignores `SIGPIPE`.
+    pub fn write(&self, descriptor: i32, bytes: &[u8]) -> Flow<Result<(), Errno>> {
+        let Some(stream) = self.descriptors.get(descriptor) else { return Ok(Err(Errno::BadDescriptor)) };
+        let result = stream.write(self.task, bytes)?;
+        if result == Err(Errno::BrokenPipe) {
+            if self.now.process.disposition(Signal::PIPE) == Disposition::Default {
+                return Err(Unwind::Signal(Signal::PIPE));
+            }
+            self.now.process.receive(Signal::PIPE, self.task)?;
+        }
+        Ok(result)
+    }
+
+    /// Writes to the standard error. There is nowhere to report that this fails.
+    pub fn write_stderr(&self, text: impl AsRef<[u8]>) -> Flow<()> {
+        self.write(2, text.as_ref()).map(drop)
+    }
+
     /// Prints `bash: line N: message`.
     pub fn error(&self, message: impl AsRef<[u8]>) -> Flow<()> {
-        todo!()
+        self.write_stderr(bytes![self.state.source_name(), ": line ", self.state.line, ": ", message.as_ref(), "\n"])
     }
 
     /// Like [`error`](Self::error), for a failed expansion or assignment, which ends the shell under `set -e`.
     pub fn report(&self, message: impl AsRef<[u8]>) -> Flow<()> {
-        todo!()
+        self.error(message)?;
+        if self.is_on(Opt::ErrExit) { Err(Unwind::Exit(1)) } else { Ok(()) }
     }
 
-    /// Lends the tree for the shell's own use, as in a glob or a file test, behind the hooks.
-    pub fn with_fs<T>(&self, work: impl FnOnce(Fs<'_>) -> Flow<T>) -> Flow<T> {
-        todo!()
+    /// The value of `BASH_COMMAND`.
+    pub fn current_command(&self) -> Vec<u8> {
+        self.now.command.as_deref().map(trace::heading).unwrap_or_default()
     }
 
-    /// The output of `$(…)`, without NULs and trailing newlines. It sets `$?`.
-    pub fn substitute_command(&mut self, list: &Arc<List>) -> Flow<Vec<u8>> {
-        todo!()
+    /// The text of a function, as `type` and `set` print it.
+    pub fn function_text(&self, name: &[u8]) -> Option<Vec<u8>> {
+        self.state.functions.get(name).map(|function| print::function(&function.definition).into())
     }
 
-    /// The output of `` `…` ``, without NULs and trailing newlines. It sets `$?`.
-    pub fn substitute_backticks(&mut self, backticks: &Arc<Backticks>) -> Flow<Vec<u8>> {
-        todo!()
+    /// Runs `work` at another position.
+    #[inline]
+    fn at<T>(&mut self, position: Position, work: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.now.position, position);
+        let result = work(self);
+        self.now.position = outer;
+        result
     }
 
-    /// Starts `<(…)` or `>(…)`, and gives the name of its pipe.
-    pub fn substitute_process(&mut self, direction: Direction, list: &Arc<List>) -> Flow<Vec<u8>> {
-        todo!()
+    /// Runs `work` one level deeper, as the budget counts recursion.
+    #[inline]
+    pub fn nested<T>(&mut self, work: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<T> {
+        let budget = self.task.budget();
+        let position = Position { depth: self.now.position.depth + 1, ..self.now.position };
+        budget.check_depth(position.depth)?;
+        budget.deeper(|| self.at(position, |shell| shell.unguarded(work)))
     }
-
-    /// Prints a line of `set -x` after the expansion of `PS4`. Ask [`is_on`](Self::is_on) first.
-    pub fn trace(&mut self, text: &[u8]) -> Flow<()> {
-        todo!()
-    }
-}
-
-/// Runs a call's program, and gives the state and the status that it ends with.
-pub fn run(
-    task: Task<'_>,
-    call: &std::rc::Rc<crate::call::Call>,
-    state: State,
-    descriptors: wentle_commands::Descriptors,
-    program: &crate::syntax::ast::Program,
-) -> Result<(State, u8), wentle_runtime::Stop> {
-    todo!()
 }

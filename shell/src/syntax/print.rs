@@ -16,6 +16,17 @@ pub fn function(function: &Function) -> BString {
     Printer::print(Layout::Inline, |printer| printer.function(function)).into()
 }
 
+/// A function as the value of an environment variable: without its name, and with no indentation to speak of.
+pub fn exported_function(function: &Function) -> BString {
+    let printed = Printer::print(Layout::Inline, |printer| {
+        printer.is_flat = true;
+        printer.function(function);
+    });
+    let body = memchr::memchr(b'\n', &printed).map_or(&printed[..], |end| &printed[end + 1..]);
+    let first = body.strip_prefix(b"{ \n").unwrap_or(body);
+    [b"() { ", first].concat().into()
+}
+
 /// A command, without a final newline.
 pub fn command(command: &Command) -> BString {
     Printer::print(Layout::Inline, |printer| printer.command(command)).into()
@@ -39,6 +50,8 @@ struct Printer<'a> {
     out: Vec<u8>,
     layout: Layout<'a>,
     depth: usize,
+    /// Whether any depth is one space, as in an exported function.
+    is_flat: bool,
     /// Here-documents whose bodies are still to be printed.
     documents: Vec<&'a HereDocument>,
     /// Bash leaves out the next `;` after a body, unless a redirection or the end of a function comes first.
@@ -47,7 +60,8 @@ struct Printer<'a> {
 
 impl<'a> Printer<'a> {
     fn print(layout: Layout<'a>, node: impl FnOnce(&mut Self)) -> Vec<u8> {
-        let mut printer = Printer { out: Vec::new(), layout, depth: 0, documents: Vec::new(), after_document: false };
+        let mut printer =
+            Printer { out: Vec::new(), layout, depth: 0, is_flat: false, documents: Vec::new(), after_document: false };
         node(&mut printer);
         printer.bodies();
         printer.out
@@ -77,7 +91,7 @@ impl<'a> Printer<'a> {
     /// Starts a new line with `text`.
     fn line(&mut self, text: &str) {
         self.put("\n");
-        self.out.resize(self.out.len() + 4 * self.depth, b' ');
+        self.out.resize(self.out.len() + if self.is_flat { self.depth.min(1) } else { 4 * self.depth }, b' ');
         self.put(text);
     }
 

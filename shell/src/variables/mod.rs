@@ -18,7 +18,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use wentle_commands::common::charset::Charset;
 
-pub use array::{Associative, Indexed};
+pub use array::{Associative, Indexed, bucket};
 use meter::Charge;
 pub use meter::Meter;
 pub use read::{Key, Place, Resolved};

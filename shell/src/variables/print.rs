@@ -51,6 +51,11 @@ pub fn quoted(text: &[u8], charset: Charset) -> Vec<u8> {
     if is_printable(text, charset) { single_quoted(text) } else { ansi_c(text, charset) }
 }
 
+/// As a message shows a name: as it is, unless it has characters that cannot be seen.
+pub fn legible(text: &[u8], charset: Charset) -> Vec<u8> {
+    if is_printable(text, charset) { text.into() } else { ansi_c(text, charset) }
+}
+
 /// As `set -x` quotes a word. The empty one is left empty.
 pub fn traced(text: &[u8], charset: Charset) -> Vec<u8> {
     if has_syntax(text) {

@@ -79,7 +79,7 @@ impl Interpreter<'_> {
             Special::BashOptions => text(&state.options.names(Family::Shopt)),
             Special::CallLines => list(&mut state.frames().map(|frame| Text::number(frame.line.into()))),
             Special::CallSources => list(&mut state.frames().map(|frame| Text::new(&frame.source))),
-            Special::Command => text(b""),
+            Special::Command => text(&self.current_command()),
             Special::DirectoryStack => list(&mut self.directory_stack().into_iter()),
             Special::EpochRealTime => {
                 let now = self.since_epoch();
@@ -157,7 +157,7 @@ impl Interpreter<'_> {
     }
 
     fn process_id(&self) -> u32 {
-        self.state.pid + self.task.job().id()
+        self.now.process.pid
     }
 
     /// The working directory, then what `pushd` has saved.

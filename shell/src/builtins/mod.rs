@@ -1,0 +1,209 @@
+//! The builtins: one table of all that bash has, and what they share.
+
+mod arguments;
+pub mod cd;
+mod command;
+mod control;
+mod echo;
+mod eval;
+mod hash;
+mod help;
+mod jobs;
+mod kill;
+mod set;
+mod trap;
+
+use std::sync::LazyLock;
+
+use foldhash::HashMap;
+use wentle_commands::{Effects, bytes};
+use wentle_runtime::{Halt, Stop};
+
+pub use arguments::{Args, number};
+
+use crate::exec::{Flow, Interpreter, Unwind};
+use crate::options::Opt;
+
+/// The builtins that run here.
+#[rustfmt::skip]
+static BUILTINS: &[&Builtin] = &[
+    &cd::CD, &cd::PWD,
+    &command::BUILTIN, &command::COMMAND, &command::TYPE,
+    &control::BREAK, &control::CALLER, &control::COLON, &control::CONTINUE, &control::EXIT, &control::FALSE,
+    &control::LOGOUT, &control::RETURN, &control::TIMES, &control::TRUE,
+    &echo::ECHO,
+    &eval::DOT, &eval::EVAL, &eval::EXEC, &eval::SOURCE,
+    &hash::HASH,
+    &help::HELP,
+    &jobs::BG, &jobs::DISOWN, &jobs::FG, &jobs::JOBS, &jobs::WAIT,
+    &kill::KILL,
+    &set::SET, &set::SHOPT,
+    &trap::TRAP,
+];
+
+/// Every builtin of bash 5.2. One that is not in [`BUILTINS`] stops the call.
+pub const NAMES: &str = ". : [ alias bg bind break builtin caller cd command compgen complete compopt continue declare \
+    dirs disown echo enable eval exec exit export false fc fg getopts hash help history jobs kill let local logout mapfile \
+    popd printf pushd pwd read readarray readonly return set shift shopt source suspend test times trap true type typeset \
+    ulimit umask unalias unset wait";
+
+static LACKING: Builtin = Builtin::new("", "", "", |_, args| {
+    let name = String::from_utf8_lossy(args.name);
+    Err(Stop::unsupported(format_args!("the builtin `{name}`"), "`help` lists those that are").into())
+});
+
+static BY_NAME: LazyLock<HashMap<&[u8], &Builtin>> = LazyLock::new(|| {
+    let lacking = NAMES.split(' ').map(|name| (name.as_bytes(), &LACKING));
+    lacking.chain(BUILTINS.iter().map(|&builtin| (builtin.name.as_bytes(), builtin))).collect()
+});
+
+#[inline]
+pub fn find(name: &[u8]) -> Option<&'static Builtin> {
+    BY_NAME.get(name).copied()
+}
+
+/// Whether a builtin command is `exec`, whose redirections stay in force, perhaps behind `command`.
+pub fn is_exec(fields: &[Vec<u8>]) -> bool {
+    fields
+        .iter()
+        .find(|field| !matches!(field.as_slice(), b"command" | b"-p" | b"--"))
+        .is_some_and(|name| name == b"exec")
+}
+
+/// Runs a builtin with no arguments, as a part of the shell's own work.
+pub fn run_named(shell: &mut Interpreter<'_>, name: &str) -> Flow {
+    find(name.as_bytes()).unwrap_or(&LACKING).call(shell, &[name.into()])
+}
+
+/// A builtin's exit status, or why it has ended early.
+pub type Outcome<T = u8> = Result<T, Failure>;
+
+/// Why a builtin ends early. One that is passed on with `?` is reported as bash reports it.
+#[derive(Debug)]
+pub enum Failure {
+    /// Prints `bash: line N: NAME: message`, and gives the status.
+    Error(Vec<u8>, u8),
+    /// Prints the message like an error, unless it is empty, then the usage line. The status is 2.
+    Usage(Vec<u8>),
+    /// The builtin was asked for its help.
+    Help,
+    Unwind(Unwind),
+}
+
+impl Failure {
+    /// An error with status 1.
+    pub fn error(message: impl Into<Vec<u8>>) -> Self {
+        Self::Error(message.into(), 1)
+    }
+}
+
+impl From<Unwind> for Failure {
+    fn from(unwind: Unwind) -> Self {
+        Self::Unwind(unwind)
+    }
+}
+
+impl From<Halt> for Failure {
+    fn from(halt: Halt) -> Self {
+        Self::Unwind(halt.into())
+    }
+}
+
+impl From<Stop> for Failure {
+    fn from(stop: Stop) -> Self {
+        Self::Unwind(stop.into())
+    }
+}
+
+type Run = fn(&mut Interpreter<'_>, Args<'_>) -> Outcome;
+type Declare = fn(&[Vec<u8>], &mut Effects);
+
+/// A command that works on the shell itself.
+pub struct Builtin {
+    pub name: &'static str,
+    /// What follows the name in bash's usage line.
+    pub usage: &'static str,
+    /// What it does, in one line.
+    pub summary: &'static str,
+    /// Whether POSIX calls it special.
+    pub is_special: bool,
+    /// Whether it runs other commands or redirects the shell, and so has no output of its own to record.
+    pub runs_commands: bool,
+    run: Run,
+    effects: Declare,
+}
+
+impl Builtin {
+    pub const fn new(name: &'static str, usage: &'static str, summary: &'static str, run: Run) -> Self {
+        Self { name, usage, summary, is_special: false, runs_commands: false, run, effects: |_, _| {} }
+    }
+
+    pub const fn special(self) -> Self {
+        Self { is_special: true, ..self }
+    }
+
+    pub const fn runs_commands(self) -> Self {
+        Self { runs_commands: true, ..self }
+    }
+
+    /// Says how to tell from the arguments what it will touch. The hooks are asked later about the rest.
+    pub const fn effects(self, effects: Declare) -> Self {
+        Self { effects, ..self }
+    }
+
+    pub fn declare(&self, words: &[Vec<u8>], effects: &mut Effects) {
+        (self.effects)(words, effects);
+    }
+
+    #[inline]
+    pub fn call(&self, shell: &mut Interpreter<'_>, fields: &[Vec<u8>]) -> Flow {
+        let args = Args { name: &fields[0], words: &fields[1..] };
+        (self.run)(shell, args).or_else(|failure| self.report(shell, args, failure))
+    }
+
+    fn report(&self, shell: &mut Interpreter<'_>, args: Args<'_>, failure: Failure) -> Flow {
+        match failure {
+            Failure::Unwind(unwind) => Err(unwind),
+            Failure::Error(message, status) => args.warn(shell, message).map(|()| status),
+            Failure::Help => shell.write(1, self.help().as_bytes()).map(|_| 2),
+            Failure::Usage(message) => {
+                if !message.is_empty() {
+                    args.warn(shell, message)?;
+                }
+                shell.write_stderr(bytes![self.name, ": usage: ", self.synopsis(), "\n"])?;
+                if self.is_special && shell.is_on(Opt::Posix) { Err(Unwind::Exit(2)) } else { Ok(2) }
+            }
+        }
+    }
+
+    fn synopsis(&self) -> String {
+        format!("{} {}", self.name, self.usage).trim_end().to_owned()
+    }
+
+    fn help(&self) -> String {
+        format!("{}: {}\n    {}\n", self.name, self.synopsis(), self.summary)
+    }
+}
+
+impl Interpreter<'_> {
+    /// Writes a builtin's output.
+    #[inline]
+    pub fn print(&self, text: impl AsRef<[u8]>) -> Outcome<()> {
+        match text.as_ref() {
+            [] => Ok(()),
+            text => self.write(1, text)?.map_err(|errno| Failure::error(bytes!["write error: ", errno])),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_builtin_is_one_of_bashs() {
+        for builtin in BUILTINS {
+            assert!(NAMES.split(' ').any(|name| name == builtin.name), "{}", builtin.name);
+        }
+    }
+}

@@ -1,0 +1,156 @@
+//! Runs text line by line: a call, a script, the argument of `eval`, a trap, or a sourced file.
+
+use std::sync::Arc;
+
+use wentle_commands::bytes;
+use wentle_runtime::{Stop, StopKind};
+
+use super::{Event, Flow, Interpreter, Position, Unwind};
+use crate::Syntax;
+use crate::options::Opt;
+use crate::state::{Frame, FrameKind};
+use crate::syntax::ast::{Line, Program};
+use crate::syntax::{self, MAX_NESTING, Origin, SyntaxError, SyntaxErrorKind, profile};
+
+/// Roughly the memory that `length` bytes of commands take once parsed. A long text is mostly here-documents.
+pub(super) fn tree_size(length: usize) -> usize {
+    length.saturating_add(length.saturating_mul(32).min(32 << 20))
+}
+
+/// A text as bash would run it: the lines before its first syntax error, and then that error.
+pub(super) struct Parsed {
+    pub(super) program: Program,
+    pub(super) error: Option<Box<SyntaxError>>,
+}
+
+impl Interpreter<'_> {
+    pub(super) fn parse(&self, text: &[u8], context: &str, first_line: u32) -> Flow<Parsed> {
+        self.task.budget().fits(tree_size(text.len()))?;
+        self.task.tick_by(text.len() / 8)?;
+        let parsed = match syntax::parse(text, Origin { name: self.state.source_name(), context, first_line }) {
+            Ok(program) => Parsed { program, error: None },
+            Err(error) if error.kind == SyntaxErrorKind::TooDeep => {
+                return Err(
+                    Stop::limit(format!("the commands nest more than {MAX_NESTING} deep; use fewer levels")).into()
+                );
+            }
+            Err(mut error) => Parsed { program: std::mem::take(&mut error.before), error: Some(error) },
+        };
+        if self.call.setup.syntax == Syntax::Core {
+            profile::check_core(&parsed.program)
+                .map_err(|found| Stop::new(StopKind::Unsupported, found.to_string()))?;
+        }
+        Ok(parsed)
+    }
+
+    /// Runs the text of a call or of `bash -c`.
+    pub(super) fn run_argument(&mut self, program: &Program, error: Option<&SyntaxError>) -> Flow {
+        self.now.position.fatal_status = 127;
+        if error.is_none() {
+            self.note_last_line(program);
+            self.now.last_command = self.now.last_command.filter(|_| {
+                let last = program.lines.last().and_then(|line| super::subshell::last_command(&line.list));
+                last.is_some_and(|command| command.redirects.is_empty())
+            });
+        }
+        self.run_lines(program, error, Reader::String)
+    }
+
+    /// Parses and runs `text` in this shell, as `eval` does. `context` goes into its syntax errors.
+    pub fn run_text(&mut self, text: &[u8], context: &str, first_line: u32) -> Flow {
+        let parsed = self.parse(text, context, first_line)?;
+        let line = self.state.line;
+        let result = self.nested(|shell| {
+            shell.now.position.trace_level += 1;
+            shell.run_lines(&parsed.program, parsed.error.as_deref(), Reader::String)
+        });
+        self.state.line = line;
+        result
+    }
+
+    /// Runs the content of the file `path` in this shell, as `source` does.
+    pub fn run_sourced(&mut self, path: &[u8], text: &[u8], arguments: &[Vec<u8>]) -> Flow {
+        let (name, line, outer) = (b"source".to_vec(), self.state.line, self.state.frame.clone());
+        let frame = Frame { kind: FrameKind::Source, name, source: path.into(), line, outer: outer.clone() };
+        self.state.frame = Some(Arc::new(frame));
+        let given = (!arguments.is_empty()).then(|| Arc::new(arguments.to_vec()));
+        let before = given.clone().map(|given| std::mem::replace(&mut self.state.positional, given));
+        let debug = if self.is_on(Opt::FuncTrace) { None } else { self.now.traps.suspend(Event::Debug) };
+        let position = Position { can_return: true, ..self.now.position };
+        let result = self.at(position, |shell| shell.run_text(text, "", 1));
+        self.state.frame = outer;
+        // Parameters that the file has set with `set` stay, but not in a function.
+        if let Some((given, before)) = given.zip(before)
+            && (Arc::ptr_eq(&given, &self.state.positional) || self.now.position.functions > 0)
+        {
+            self.state.positional = before;
+        }
+        let result = match result {
+            Ok(status) => self.run_trap(Event::Return).map(|()| status),
+            Err(Unwind::Return(status)) => self.run_trap(Event::Return).map(|()| status),
+            Err(unwind) => Err(unwind),
+        };
+        self.now.traps.resume(Event::Debug, debug);
+        result
+    }
+
+    pub(super) fn run_lines(&mut self, program: &Program, error: Option<&SyntaxError>, reader: Reader) -> Flow {
+        let mut status = 0;
+        let mut read = 0;
+        for line in &program.lines {
+            self.echo_input(program, &mut read, line.span.end)?;
+            if let Some(message) = line.extglob_error.as_ref().filter(|_| !self.is_on(Opt::ExtGlob)) {
+                return self.syntax_error(message, 2);
+            }
+            status = self.run_line(line, reader)?;
+            if reader == Reader::File && self.is_on(Opt::OneCmd) {
+                return Ok(status);
+            }
+        }
+        let Some(error) = error else {
+            return self.echo_input(program, &mut read, program.source.len()).map(|()| status);
+        };
+        self.echo_input(program, &mut read, error.span.end)?;
+        let status = self.syntax_error(&error.message, error.status)?;
+        if error.ends_shell { Err(Unwind::Exit(status)) } else { Ok(status) }
+    }
+
+    fn run_line(&mut self, line: &Line, reader: Reader) -> Flow {
+        if !line.warnings.is_empty() {
+            self.write_stderr(&line.warnings)?;
+        }
+        match self.run_list(&line.list) {
+            Err(Unwind::Abandon) if !self.now.position.is_subshell => {}
+            Err(Unwind::Reset) if reader == Reader::File => {}
+            result => return result,
+        }
+        self.set_status(1);
+        Ok(1)
+    }
+
+    fn syntax_error(&mut self, message: &[u8], status: u8) -> Flow {
+        self.write_stderr(message)?;
+        if self.is_on(Opt::Posix) && !self.now.traps.is_any_running() { Err(Unwind::Exit(status)) } else { Ok(status) }
+    }
+
+    /// Moves `read` to the end of the line that `through` is in, and prints what it passes if `set -v` is on.
+    fn echo_input(&self, program: &Program, read: &mut usize, through: usize) -> Flow<()> {
+        let source = &program.source[..];
+        let from = through.saturating_sub(1).clamp(*read, source.len());
+        let end = memchr::memchr(b'\n', &source[from..]).map_or(source.len(), |at| from + at + 1);
+        let text = &source[std::mem::replace(read, end)..end];
+        if text.is_empty() || !self.is_on(Opt::Verbose) {
+            return Ok(());
+        }
+        self.write_stderr(bytes![text.strip_suffix(b"\n").unwrap_or(text), "\n"])
+    }
+}
+
+/// Which of bash's two loops would read the lines.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Reader {
+    /// That of `bash -c`, `eval`, `source` and traps.
+    String,
+    /// That of a script or of the standard input.
+    File,
+}

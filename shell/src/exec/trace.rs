@@ -1,0 +1,65 @@
+//! `set -x`.
+
+use wentle_commands::bytes;
+
+use super::{Flow, Interpreter};
+use crate::builtins::number;
+use crate::options::Opt;
+use crate::syntax::ast::{Command, CommandKind, For};
+use crate::syntax::print;
+use crate::variables::print::traced;
+
+/// The most that the first character of `PS4` is repeated.
+const MOST_LEVELS: u32 = 99;
+
+impl Interpreter<'_> {
+    /// Prints a line of `set -x` after the expansion of `PS4`. Ask [`is_on`](Self::is_on) first.
+    pub fn trace(&mut self, text: &[u8]) -> Flow<()> {
+        let prompt = self.trace_prompt()?;
+        let first = self.state.variables.charset().first(&prompt).map_or(0, |first| first.byte_len());
+        let levels = prompt[..first].repeat(self.now.position.trace_level.min(MOST_LEVELS) as usize - 1);
+        let chosen = self.state.variables.value(b"BASH_XTRACEFD").and_then(|text| i32::try_from(number(text)?).ok());
+        let descriptor = chosen.filter(|&chosen| self.descriptors.get(chosen).is_some()).unwrap_or(2);
+        self.write(descriptor, &bytes![levels, prompt, text, "\n"]).map(drop)
+    }
+
+    fn trace_prompt(&mut self) -> Flow<Vec<u8>> {
+        let prompt = self.state.variables.value(b"PS4").unwrap_or_default().to_vec();
+        if !prompt.iter().any(|byte| b"$`\\".contains(byte)) {
+            return Ok(prompt);
+        }
+        let saved = (self.state.status, self.now.substitution_status);
+        self.state.options.set(Opt::XTrace, false);
+        let expanded = self.expand_prompt(&prompt);
+        self.state.options.set(Opt::XTrace, true);
+        (self.state.status, self.now.substitution_status) = saved;
+        expanded
+    }
+
+    pub(super) fn trace_fields(&mut self, fields: &[Vec<u8>]) -> Flow<()> {
+        let charset = self.state.variables.charset();
+        let quote = |field: &Vec<u8>| if field.is_empty() { b"''".to_vec() } else { traced(field, charset) };
+        let quoted: Vec<_> = fields.iter().map(quote).collect();
+        self.trace(&quoted.join(&b' '))
+    }
+
+    /// Traces the first line of a `for`, a `select` or a `case`.
+    #[inline]
+    pub(super) fn trace_heading(&mut self, command: &Command) -> Flow<()> {
+        if self.is_on(Opt::XTrace) { self.trace(heading(command).trim_ascii_end()) } else { Ok(()) }
+    }
+}
+
+/// A command as `BASH_COMMAND` shows it: unexpanded, and without its body.
+pub(super) fn heading(command: &Command) -> Vec<u8> {
+    let of_loop = |keyword: &str, each: &For| {
+        let words = each.words.as_ref().map(|words| words.iter().map(|word| word.text()).collect::<Vec<_>>());
+        bytes![keyword, each.name[..], " in ", words.map_or(b"\"$@\"".to_vec(), |words| words.join(&b' '))]
+    };
+    match &command.kind {
+        CommandKind::For(each) => of_loop("for ", each),
+        CommandKind::Select(each) => of_loop("select ", each),
+        CommandKind::Case(case) => bytes!["case ", case.subject.text(), " in "],
+        _ => print::command(command).into(),
+    }
+}
