@@ -9,6 +9,7 @@ import re
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 
@@ -21,14 +22,15 @@ from reference.tree import Fixture
 RECORDINGS = Path(__file__).resolve().parent / "recordings"
 MANIFEST = RECORDINGS / "fixture.txt"
 
-Recorder = Callable[[Iterable[str]], Iterator["str | Refusal"]]
 
-
+@dataclass(frozen=True)
 class Refusal:
     """Why a call cannot be recorded."""
 
-    def __init__(self, reason: str) -> None:
-        self.reason = reason
+    reason: str
+
+
+Recorder = Callable[[Iterable[str]], Iterator[str | Refusal]]
 
 
 @cache
@@ -99,17 +101,27 @@ def topics_in(folder: str) -> set[str]:
     return {path.stem for path in (RECORDINGS / folder).glob(f"*.{folder}")}
 
 
+def remove_recordings_except(topics: set[str]) -> None:
+    """Removes the recordings of topics that are gone."""
+    for path in (RECORDINGS / "recorded").glob("*.txt"):
+        if path.stem not in topics:
+            path.unlink()
+            print(f"{path.stem}: no cases, recordings removed")
+
+
 def run(arguments: argparse.Namespace, scratch: Path) -> int:
     """Does what the command line asks, and returns the exit status."""
     with_cases, with_shapes = topics_in("cases"), topics_in("shapes")
     topics = set(arguments.topics) or with_cases | with_shapes
-    for topic in topics - with_cases - with_shapes:
-        raise SetupError(f"there is no {RECORDINGS / 'cases' / topic}.cases")
+    if unknown := topics - with_cases - with_shapes:
+        raise SetupError(f"there is no {RECORDINGS / 'cases' / min(unknown)}.cases")
     tools = Tools.install()
     if arguments.call is not None:
         result = sandbox(tools, scratch / "one").run(arguments.call)
         print(recording.render(arguments.call, result, fixture()), end="")
         return 0
+    if not arguments.topics:
+        remove_recordings_except(with_cases)
     refused = 0
     fixture()  # Read once, before the workers fork.
     with multiprocessing.get_context("fork").Pool() as pool:

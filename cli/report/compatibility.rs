@@ -12,7 +12,7 @@ pub fn page(topics: &[Topic]) -> String {
     let all: Vec<&Case> = topics.iter().flat_map(|topic| &topic.cases).collect();
     let by_command = count_table("command", by_command(&all));
     let by_topic = count_table("topic", topics.iter().map(|topic| (topic.name.clone(), topic.cases.iter().collect())));
-    let total = count_table("", [("all".to_owned(), all)]);
+    let total = count_table("commands", [("all".to_owned(), all)]);
     let options = table(["command", "supported options", "unsupported options"], programs().into_iter().map(options));
     format!(
         "# Compatibility
