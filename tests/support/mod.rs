@@ -28,5 +28,5 @@ pub fn command(folder: impl AsRef<Path>, args: &[&str]) -> Command {
 
 /// Runs [`command`] to its end.
 pub fn wentle(folder: impl AsRef<Path>, args: &[&str]) -> Ran {
-    command(folder, args).output().expect("the binary starts").into()
+    command(&folder, args).output().expect("the binary starts").into()
 }
