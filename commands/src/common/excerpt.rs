@@ -133,9 +133,14 @@ pub(crate) fn check_read(cx: &mut Context<'_>, operand: &[u8], result: Result<()
     Ok(false)
 }
 
+/// Whether an operand names the standard input, and that is not open.
+pub(crate) fn used_closed_stdin(cx: &Context<'_>, operands: &[Vec<u8>]) -> bool {
+    cx.descriptors.get(0).is_none() && operands.iter().any(|operand| operand == b"-")
+}
+
 /// Reports that a standard input which was used could not be closed, because it was never open.
 pub(crate) fn close_stdin(cx: &mut Context<'_>, operands: &[Vec<u8>]) -> Result<()> {
-    if cx.descriptors.get(0).is_none() && operands.iter().any(|operand| operand == b"-") {
+    if used_closed_stdin(cx, operands) {
         cx.file_error(b"-", Errno::BadDescriptor)?;
     }
     Ok(())

@@ -2,6 +2,9 @@
 
 use wentle_vfs::OpenMode;
 
+use wentle_vfs::Errno;
+
+use crate::common::excerpt;
 use crate::{Args, Context, Effects, Failure, Input, Invocation, Options, Recover, Result, Spec, bytes, options};
 
 pub(super) const SPEC: Spec = Spec::new("cat", "[OPTION]... [FILE]...", "Print files in turn.", Flag::TABLE, prepare);
@@ -89,6 +92,9 @@ impl Invocation for Cat {
         }
         if printer.held_return {
             cx.out.write_byte(b'\r')?;
+        }
+        if excerpt::used_closed_stdin(cx, &self.files) {
+            cx.error(bytes!["closing standard input: ", Errno::BadDescriptor])?;
         }
         Ok(cx.status())
     }
