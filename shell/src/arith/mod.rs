@@ -5,6 +5,8 @@ mod lexer;
 
 use wentle_runtime::{Halt, Stop};
 
+pub use lexer::subscript_length;
+
 use crate::exec::{Flow, Interpreter, Unwind};
 use crate::options::Opt;
 use crate::syntax::ast::{Part, Word};

@@ -12,6 +12,7 @@ mod jobs;
 mod kill;
 mod set;
 mod trap;
+mod variables;
 
 use std::sync::LazyLock;
 
@@ -39,6 +40,8 @@ static BUILTINS: &[&Builtin] = &[
     &kill::KILL,
     &set::SET, &set::SHOPT,
     &trap::TRAP,
+    &variables::DECLARE, &variables::EXPORT, &variables::LET, &variables::LOCAL, &variables::READONLY,
+    &variables::SHIFT, &variables::TYPESET, &variables::UNSET,
 ];
 
 /// Every builtin of bash 5.2. One that is not in [`BUILTINS`] stops the call.

@@ -34,7 +34,7 @@ enum Style {
 
 fn set(shell: &mut Interpreter<'_>, args: Args<'_>) -> Outcome {
     if args.words.is_empty() {
-        return list_variables(shell);
+        return super::variables::list_all(shell);
     }
     check_letters(args.words)?;
     let mut words = args.words;
@@ -111,10 +111,6 @@ fn set_letter(
         }
         None => show(shell, Opt::all(Family::Set), if on { Style::Table } else { Style::Command }),
     }
-}
-
-fn list_variables(_: &mut Interpreter<'_>) -> Outcome {
-    Err(Stop::unsupported("`set` without arguments", "use `declare -p`").into())
 }
 
 fn show(shell: &Interpreter<'_>, options: impl Iterator<Item = Opt>, style: Style) -> Outcome<()> {

@@ -6,7 +6,7 @@ mod ledger;
 mod missing;
 mod transcript;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -28,6 +28,8 @@ const MOST_NOTICES: usize = 10;
 pub struct Call {
     pub setup: Arc<Setup>,
     pub tree: Rc<Tree>,
+    /// What the budget has been charged for the variables of the shell and its subshells.
+    pub variable_bytes: Cell<usize>,
     attempt: u32,
     notices: RefCell<Vec<String>>,
     reads: RefCell<Ledger>,
@@ -35,7 +37,14 @@ pub struct Call {
 
 impl Call {
     pub fn new(setup: Arc<Setup>, tree: Rc<Tree>, attempt: u32) -> Rc<Self> {
-        Rc::new(Self { setup, tree, attempt, notices: RefCell::default(), reads: RefCell::default() })
+        Rc::new(Self {
+            setup,
+            tree,
+            variable_bytes: Cell::new(0),
+            attempt,
+            notices: RefCell::default(),
+            reads: RefCell::default(),
+        })
     }
 
     /// The program that `/usr/bin/NAME` is.

@@ -6,7 +6,7 @@ use wentle_commands::bytes;
 
 use super::{Event, Flow, Interpreter, Position, Unwind};
 use crate::builtins::{self, number};
-use crate::options::Opt;
+use crate::options::{Family, Opt};
 use crate::state::{Frame, FrameKind, Function, Input};
 use crate::syntax::ast;
 use crate::variables::{ScopeKind, is_identifier};
@@ -71,7 +71,9 @@ impl Interpreter<'_> {
         let position = Position { loops: 0, can_return: true, functions: position.functions + 1, ..position };
         let result = self.at(position, |shell| shell.nested(|shell| shell.run_function(function)));
 
-        self.state.variables.pop_scope();
+        if let Some(saved) = self.state.variables.pop_scope() {
+            Opt::all(Family::Set).for_each(|option| self.state.options.set(option, saved.is_on(option)));
+        }
         (self.state.positional, self.state.frame, self.state.line) = (positional, outer, line);
         result
     }

@@ -6,7 +6,7 @@ use super::buffer::Held;
 use super::fields::FIELD_SIZE;
 use crate::exec::{Flow, Interpreter};
 use crate::options::Opt;
-use crate::syntax::ast::{Argument, ArrayElement, AssignedValue, Assignment, KeyedElement, Word};
+use crate::syntax::ast::{ArrayElement, AssignedValue, Assignment, KeyedElement, Word};
 use crate::variables::{ArrayKind, Attributes, Indexed, Key, Place, Resolved, Text, Value, Variable, Write, print};
 
 /// An expanded `(…)`. The subscripts of an indexed array are evaluated only as it is assigned.
@@ -78,12 +78,7 @@ impl Interpreter<'_> {
     }
 
     /// The field that an assignment among the arguments of a declaration gives. `before` are the fields so far.
-    pub(super) fn expand_declaration(
-        &mut self,
-        assignment: &Assignment,
-        before: &[Vec<u8>],
-        after: &[Argument],
-    ) -> Flow<Vec<u8>> {
+    pub(super) fn expand_declaration(&mut self, assignment: &Assignment, before: &[Vec<u8>]) -> Flow<Vec<u8>> {
         let mut field = assignment.name.to_vec();
         if let Some(subscript) = &assignment.subscript {
             field.extend([b"[", &self.expand_string(subscript)?[..], b"]"].concat());
@@ -92,7 +87,10 @@ impl Interpreter<'_> {
             AssignedValue::Scalar(word) => {
                 Ok([&field[..], operator(assignment.append), &self.expand_text(word)?].concat())
             }
-            AssignedValue::Array(elements) => self.declare_list(assignment, elements, before, after).map(|()| field),
+            AssignedValue::Array(_) if assignment.subscript.is_some() => {
+                self.fail_expansion([&field[..], b": cannot assign list to array member"].concat())
+            }
+            AssignedValue::Array(elements) => self.declare_list(assignment, elements, before).map(|()| field),
         }
     }
 
@@ -279,10 +277,4 @@ fn target(assignment: &Assignment) -> Vec<u8> {
 
 fn operator(append: bool) -> &'static [u8] {
     if append { b"+=" } else { b"=" }
-}
-
-impl Interpreter<'_> {
-    fn declare_list(&mut self, _: &Assignment, _: &[ArrayElement], _: &[Vec<u8>], _: &[Argument]) -> Flow<()> {
-        Err(wentle_runtime::Stop::unsupported("an array in a declaration", "assign it on its own").into())
-    }
 }

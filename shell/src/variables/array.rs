@@ -54,10 +54,9 @@ impl Indexed {
         self.charge.resize(self.len() * ELEMENT_SIZE);
     }
 
-    pub fn remove(&mut self, index: i64) -> Option<Text> {
-        let removed = self.elements.remove(&index);
+    pub fn remove(&mut self, index: i64) {
+        self.elements.remove(&index);
         self.charge.resize(self.len() * ELEMENT_SIZE);
-        removed
     }
 
     /// The elements from index `start` on.
@@ -135,10 +134,9 @@ impl Associative {
         self.charge.resize(self.len() * 2 * ELEMENT_SIZE);
     }
 
-    pub fn remove(&mut self, key: &[u8]) -> Option<Text> {
-        let removed = self.entries.remove(key);
+    pub fn remove(&mut self, key: &[u8]) {
+        self.entries.remove(key);
         self.charge.resize(self.len() * 2 * ELEMENT_SIZE);
-        removed.map(|entry| entry.value)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&Text, &Text)> {

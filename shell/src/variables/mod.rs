@@ -18,6 +18,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use wentle_commands::common::charset::Charset;
 
+use crate::options::Options;
 pub use array::{Associative, Indexed, bucket};
 use meter::Charge;
 pub use meter::Meter;
@@ -54,6 +55,8 @@ struct Scope {
     kind: ScopeKind,
     /// Most scopes stay empty, and then cost no allocation.
     table: Option<Arc<Table>>,
+    /// What `local -` has saved.
+    saved_options: Option<Box<Options>>,
 }
 
 #[derive(Clone, Debug)]
@@ -78,13 +81,31 @@ pub fn is_name_byte(byte: u8) -> bool {
 impl Variables {
     /// Opens the scope of a function's locals, or of the assignments before a command.
     pub fn push_scope(&mut self, kind: ScopeKind) {
-        self.scopes.push(Scope { kind, table: None });
+        self.scopes.push(Scope { kind, table: None, saved_options: None });
     }
 
-    /// Closes the innermost scope.
-    pub fn pop_scope(&mut self) {
+    /// Closes the innermost scope, and gives the options that `local -` saved in it.
+    pub fn pop_scope(&mut self) -> Option<Box<Options>> {
         debug_assert!(self.scopes.len() > 1, "the global scope stays");
-        self.scopes.pop();
+        let scope = self.scopes.pop()?;
+        let entries =
+            scope.table.iter().filter(|_| scope.kind == ScopeKind::Temporary).flat_map(|table| &table.entries);
+        for (name, kept) in entries.filter(|(_, variable)| variable.attributes.any(Attributes::OUTLIVES_PREFIX)) {
+            self.update(self.find(name).map_or(0, |(level, _)| level), name, |outer, meter| {
+                outer.value.put(None, kept.value.scalar().cloned().unwrap_or_default(), false, meter);
+                outer.attributes.insert(kept.attributes);
+                outer.attributes.remove(Attributes::OUTLIVES_PREFIX);
+            });
+        }
+        scope.saved_options
+    }
+
+    pub fn save_options(&mut self, level: Level, options: Options) {
+        self.scopes[level].saved_options.get_or_insert_with(|| Box::new(options));
+    }
+
+    pub fn has_saved_options(&self, level: Level) -> bool {
+        self.scopes[level].saved_options.is_some()
     }
 
     pub fn meter(&self) -> &Meter {

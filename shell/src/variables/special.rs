@@ -46,6 +46,11 @@ impl Special {
         matches!(self, Self::CallLines | Self::CallSources | Self::NoArguments)
     }
 
+    /// Whether `local` refuses its name.
+    pub fn refuses_locals(self) -> bool {
+        matches!(self, Self::FunctionNames | Self::Groups) || self.is_permanent()
+    }
+
     /// Whether listings of all variables show its value.
     pub fn is_listed(self) -> bool {
         use Special::{BashOptions, FunctionNames, LastArgument, PipeStatus, ShellOptions};

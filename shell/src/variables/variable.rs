@@ -106,6 +106,8 @@ impl Attributes {
     pub const UPPER: Self = Self(1 << 7);
     /// A local that took over an assignment before its function's name. It has no letter.
     pub const FROM_PREFIX: Self = Self(1 << 8);
+    /// Assigned before a command that exported it or made it readonly, and so to be kept. It has no letter.
+    pub const OUTLIVES_PREFIX: Self = Self(1 << 9);
     pub const CASES: Self = Self::CAPITALIZED.with(Self::LOWER).with(Self::UPPER);
     /// Those that change a value as it is assigned.
     pub const CONVERTING: Self = Self::INTEGER.with(Self::CASES);

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::exec::{Flow, Interpreter};
 use crate::options::Opt;
-use crate::syntax::ast::Subscript;
+use crate::syntax::ast::{Spread, Subscript};
 use crate::syntax::parse_reference;
 
 /// How a value is assigned.
@@ -52,7 +52,7 @@ impl Value {
     }
 
     /// Stores or appends `text` at an absolute `key`, or else as the scalar or element 0.
-    fn put(&mut self, key: Option<Key>, text: Text, append: bool, meter: &Meter) {
+    pub(super) fn put(&mut self, key: Option<Key>, text: Text, append: bool, meter: &Meter) {
         let join = |mut old: Text, text: Text| {
             if !append {
                 return text;
@@ -123,12 +123,32 @@ impl Interpreter<'_> {
         let Some(parsed) = parse_reference(reference, self.word_origin()) else {
             return self.not_an_identifier(write.command, reference).map(|()| false);
         };
-        let key = match &parsed.subscript {
-            Some(Subscript::Index(subscript)) => self.key(&parsed.name, subscript)?,
-            _ if self.is_associative(&parsed.name)? => Key::Name(Text::new(&reference[parsed.name.len() + 1..][..1])),
-            _ => return self.bad_subscript(reference).map(|()| false),
+        let Some(place) = self.array_place(&parsed.name)? else { return Ok(false) };
+        self.write_subscript(&place, parsed.subscript, reference, value, write)
+    }
+
+    /// Assigns an element of the array at `place`, which is what the name in `reference` leads to.
+    pub fn write_reference_at(&mut self, place: &Place, reference: &[u8], value: Text, write: Write<'_>) -> Flow<bool> {
+        let subscript = parse_reference(reference, self.word_origin()).and_then(|parsed| parsed.subscript);
+        self.write_subscript(place, subscript, reference, value, write)
+    }
+
+    fn write_subscript(
+        &mut self,
+        place: &Place,
+        subscript: Option<Subscript>,
+        source: &[u8],
+        value: Text,
+        write: Write<'_>,
+    ) -> Flow<bool> {
+        let array = self.state.variables.at(place.level, &place.name);
+        let key = match (subscript, array.is_some_and(|array| array.value.is_associative())) {
+            (Some(Subscript::Index(word)), true) => Key::Name(self.expand_text(&word)?),
+            (Some(Subscript::Index(word)), false) => Key::Index(self.evaluate_subscript(&word)?),
+            (Some(Subscript::All(spread)), true) => Key::Name(if spread == Spread::Joined { "*" } else { "@" }.into()),
+            _ => return self.bad_subscript(source).map(|()| false),
         };
-        self.write_element(&parsed.name, key, reference, value, write)
+        self.write_element_at(place, key, source, value, write)
     }
 
     pub fn write_variable(&mut self, name: &[u8], value: Text, write: Write<'_>) -> Flow<bool> {
@@ -145,14 +165,7 @@ impl Interpreter<'_> {
         self.write_element_at(&place, key, source, value, write)
     }
 
-    pub fn write_element_at(
-        &mut self,
-        at: &Place,
-        key: Key,
-        source: &[u8],
-        value: Text,
-        write: Write<'_>,
-    ) -> Flow<bool> {
+    fn write_element_at(&mut self, at: &Place, key: Key, source: &[u8], value: Text, write: Write<'_>) -> Flow<bool> {
         let key = match (key, self.state.variables.at(at.level, &at.name).map(|variable| &variable.value)) {
             (Key::Name(name), _) => (!name.is_empty()).then_some(Key::Name(name)),
             (Key::Index(-1), Some(Value::Scalar(_))) => Some(Key::Index(0)),
@@ -262,10 +275,16 @@ impl Interpreter<'_> {
         self.variable_changed(&place.name)
     }
 
-    /// Fails unless the variables, and `bytes` more, fit in the call's memory.
+    /// Charges what the variables hold now, and fails unless `bytes` more fit in the call's memory.
     #[inline]
     pub fn make_room(&self, bytes: usize) -> Flow<()> {
-        Ok(self.task.budget().fits(self.state.variables.meter().bytes().saturating_add(bytes))?)
+        let (budget, held) = (self.task.budget(), self.state.variables.meter().bytes());
+        if held != self.call.variable_bytes.get() {
+            budget.release(self.call.variable_bytes.take());
+            budget.charge(held)?;
+            self.call.variable_bytes.set(held);
+        }
+        Ok(budget.fits(bytes)?)
     }
 
     pub fn readonly(&self, name: &[u8]) -> Flow<()> {
