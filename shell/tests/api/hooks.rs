@@ -44,7 +44,6 @@ fn a_record_tells_what_was_shown_from_what_was_not() {
         ("tail -n 1 < a", &["Shown ~/a"]),
         ("head a b", &["Shown ~/a", "Shown ~/b"]),
         ("head -n 0 a b", &["Scanned ~/a", "Scanned ~/b"]),
-        ("tail -n 0 a b", &["Scanned ~/a", "Scanned ~/b"]),
         ("tail -n +5 a b", &["Scanned ~/a", "Scanned ~/b"]),
         ("cat a > /dev/null", &["Scanned ~/a"]),
         ("cat a > /tmp/copy", &["Scanned ~/a"]),

@@ -8,7 +8,7 @@ use super::fault::{Result, require, sys};
 use super::node::{Node, Place};
 use super::system::System;
 use super::walk::Intent;
-use super::{Access, Gate, OpenFiles, Permission, Sys, Tree};
+use super::{Access, Exposure, Gate, OpenFiles, Permission, Sys, Tree};
 use crate::{AccessLevel, Errno, Metadata};
 
 /// The tree as one command uses it. Every method gives the kernel's errors in the kernel's order.
@@ -97,6 +97,11 @@ impl Fs<'_> {
 
     /// As [`look_at`](Self::look_at), for a caller that learns the size and times.
     fn inspect(self, path: &[u8], intent: Intent) -> Result<Rc<Place>> {
-        self.look_at(path, intent).inspect(|place| self.tree.rely_on(place))
+        let place = self.look_at(path, intent)?;
+        self.tree.rely_on(&place);
+        if !matches!(place.node, Node::System(_) | Node::Gone) {
+            self.gate.witness(&place.path, None, Exposure::Listed);
+        }
+        Ok(place)
     }
 }

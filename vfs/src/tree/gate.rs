@@ -35,7 +35,7 @@ pub trait Gate {
     /// hidden, unless it is to be created, nor about a device.
     fn permit(&self, task: Task<'_>, access: Access, path: &[u8]) -> Result<bool, Stop>;
 
-    /// Notes that a path was seen. The tree reports listed directories, and files opened for reading as scanned.
+    /// Notes that a path was seen. The tree reports listings and `stat` as listed, and opens as scanned.
     fn witness(&self, path: &[u8], version: Option<Version>, exposure: Exposure);
 }
 
