@@ -1,4 +1,6 @@
 //! The formats that put several names on a line: `-C`, `-x` and `-m`.
+//!
+//! Sums of widths wrap, because a name that cannot be printed has the width -1.
 
 use wentle_runtime::Task;
 
@@ -22,16 +24,16 @@ impl Printer<'_> {
         cx: &mut Context<'_>,
     ) -> Result<()> {
         let limit = self.settings.width;
-        let mut column = 0;
+        let mut column = 0_usize;
         for (index, entry) in entries.iter().enumerate() {
             let width = self.cell_width(entry, alignment);
             if index > 0 {
-                let fits = limit == 0 || column + GAP + width < limit;
+                let fits = limit == 0 || column.wrapping_add(GAP).wrapping_add(width) < limit;
                 self.text.extend([separator, if fits { b' ' } else { self.settings.line_end }]);
-                column = if fits { column + GAP } else { 0 };
+                column = if fits { column.wrapping_add(GAP) } else { 0 };
             }
             self.cell(entry, alignment, column);
-            column += width;
+            column = column.wrapping_add(width);
             self.send(cx)?;
         }
         self.end_line(cx)
@@ -53,7 +55,7 @@ impl Printer<'_> {
             for (index, column) in (first..entries.len()).step_by(step).zip(&columns) {
                 self.advance(reached, start);
                 self.cell(&entries[index], alignment, start);
-                (start, reached) = (start + column, start + widths[index]);
+                (start, reached) = (start.wrapping_add(*column), start.wrapping_add(widths[index]));
                 self.send(cx)?;
             }
             self.end_line(cx)?;
@@ -89,9 +91,9 @@ fn layout(widths: &[usize], fill: Fill, limit: usize, count: usize) -> Option<Ve
     let mut total = NARROWEST * count;
     for (index, &width) in widths.iter().enumerate() {
         let column = if fill == Fill::Down { index / rows } else { index % count };
-        let needed = if column + 1 == count { width } else { width + GAP };
+        let needed = if column + 1 == count { width } else { width.wrapping_add(GAP) };
         if needed > columns[column] {
-            total += needed - std::mem::replace(&mut columns[column], needed);
+            total = total.wrapping_add(needed - std::mem::replace(&mut columns[column], needed));
             if total >= limit {
                 return None;
             }

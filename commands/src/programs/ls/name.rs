@@ -27,14 +27,23 @@ impl Spelling {
         let mut written = if self.is_literal { Cow::from(&raw) } else { self.quoter.quote(&raw).into() };
         let is_quoted = written.len() != raw.len();
         if self.hides_control {
-            let mut masked = Vec::with_capacity(written.len());
-            for c in self.charset.chars(&written) {
-                if c.is(Class::Print) { c } else { Char::Valid('?') }.push_to(&mut masked);
-            }
-            written = masked.into();
+            written = self.mask(&written).into();
         }
         let written = if let Cow::Owned(written) = written { Some(written) } else { None };
         Name { raw, written, is_quoted }
+    }
+
+    /// Puts `?` for each unprintable character, each invalid byte, and a character that the name's end cuts short.
+    fn mask(&self, text: &[u8]) -> Vec<u8> {
+        let is_cut = |rest: &[u8]| str::from_utf8(rest).is_err_and(|error| error.valid_up_to() == 0 && error.error_len().is_none());
+        let mut masked = Vec::with_capacity(text.len());
+        let mut rest = text;
+        while let Some(c) = self.charset.first(rest) {
+            if c.is(Class::Print) { c } else { Char::Valid('?') }.push_to(&mut masked);
+            let is_last = self.charset == Charset::Utf8 && rest.len() < 4 && is_cut(rest);
+            rest = if is_last { &[] } else { &rest[c.byte_len()..] };
+        }
+        masked
     }
 }
 
@@ -43,12 +52,12 @@ impl Name {
         self.written.as_ref().unwrap_or(&self.raw)
     }
 
-    /// In UTF-8, GNU gives up on a name with anything unprintable in it, and counts nothing.
-    pub fn width(&self, charset: Charset) -> usize {
+    /// In UTF-8, GNU gives up on a name with anything unprintable in it, and lays it out as if its width were -1.
+    pub fn width(&self, charset: Charset) -> isize {
         let chars = charset.chars(self.written());
         match charset {
-            Charset::Utf8 => chars.map(Char::width).sum::<Option<usize>>().unwrap_or(0),
-            Charset::Bytes => chars.filter(|c| c.is(Class::Print)).count(),
+            Charset::Utf8 => chars.map(Char::width).sum::<Option<usize>>().map_or(-1, usize::cast_signed),
+            Charset::Bytes => chars.filter(|c| c.is(Class::Print)).count().cast_signed(),
         }
     }
 }

@@ -146,14 +146,14 @@ impl<'a> Printer<'a> {
         self.text.extend(entry.mark(self.settings.request.marks));
     }
 
-    /// The columns that [`cell`](Self::cell) fills.
+    /// The columns that [`cell`](Self::cell) fills. A width of -1 wraps around, as it does in GNU's sums.
     pub fn cell_width(&mut self, entry: &Entry, alignment: &Alignment) -> usize {
         let start = self.text.len();
         self.leading_figures(entry, alignment);
         let figures = self.text.drain(start..).len();
         let request = &self.settings.request;
-        let name = alignment.indent(&entry.name) + entry.name.width(self.settings.names.charset);
-        figures + 2 * usize::from(request.context) + name + usize::from(entry.mark(request.marks).is_some())
+        let marks = 2 * usize::from(request.context) + usize::from(entry.mark(request.marks).is_some());
+        (figures + marks + alignment.indent(&entry.name)).wrapping_add_signed(entry.name.width(self.settings.names.charset))
     }
 
     pub fn leading_figures(&mut self, entry: &Entry, alignment: &Alignment) {
@@ -202,7 +202,7 @@ impl<'a> Printer<'a> {
             // A colour that wraps would fill the rest of the terminal's next line.
             let length = alignment.indent(label.name) + label.name.written().len();
             let line_of = |column: usize| column.checked_div(self.settings.width);
-            if line_of(label.column) != line_of(label.column + length.saturating_sub(1)) {
+            if line_of(label.column) != line_of(label.column.wrapping_add(length.saturating_sub(1))) {
                 self.escape(self.code(Key::ClearLine));
             }
         }

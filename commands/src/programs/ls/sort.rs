@@ -11,7 +11,7 @@ pub(super) fn sort(entries: &mut [Entry], settings: &Settings, alignment: &Align
     let request = &settings.request;
     let size = |entry: &Entry| Reverse(entry.metadata.map_or(0, |metadata| metadata.size));
     let time = |entry: &Entry| Reverse(entry.time(request.time.unwrap_or_default()).unwrap_or_default());
-    let width = |entry: &Entry| entry.name.width(settings.names.charset) + alignment.indent(&entry.name);
+    let width = |entry: &Entry| entry.name.width(settings.names.charset) + alignment.indent(&entry.name).cast_signed();
     let by_key = |a: &Entry, b: &Entry| match settings.order {
         Order::None | Order::Name => Ordering::Equal,
         Order::Size => size(a).cmp(&size(b)),
