@@ -108,7 +108,7 @@ impl Directive {
         self.conversion.filter(|conversion| match self.modifier {
             _ if self.colons > 3 || dialect == Dialect::Libc && b"Nq".contains(conversion) => false,
             Some(b'E') => b"%cCnpPqrRstTuxXyYzZ".contains(conversion),
-            Some(_) => !b"aAcDFxXY".contains(conversion),
+            Some(_) => !b"aAcDFxX".contains(conversion),
             None => true,
         })
     }
@@ -149,7 +149,7 @@ impl Writer<'_> {
         match conversion {
             b'c' => self.as_libc(b"%a %b %e %H:%M:%S %Y")?,
             b'x' => self.as_libc(b"%m/%d/%y")?,
-            b'Y' if directive.modifier.is_some() => self.as_libc(b"%Y")?,
+            b'C' | b'y' | b'Y' if directive.modifier == Some(b'E') => self.as_libc(&[b'%', conversion])?,
             b'D' if self.dialect == Dialect::Coreutils => self.format(b"%m/%d/%y", year)?,
             b'D' => self.as_libc(b"%m/%d/%y")?,
             b'F' => self.iso_date(directive.field)?,
