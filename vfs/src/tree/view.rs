@@ -143,7 +143,7 @@ impl Fs<'_> {
             Node::Host(metadata) | Node::Custom(metadata) => **metadata,
             Node::Implicit => made_up(&path(), Kind::Directory, 0o755, time),
             Node::Gone => return Ok(Metadata { links: 0, size: 0, ..made_up(&path(), Kind::Directory, 0o755, time) }),
-            Node::System(system) => return Ok(system.metadata(&path(), time, self.open_files)),
+            Node::System(system) => return Ok(system.metadata(&path(), self.tree.now(), self.open_files)),
         };
         if metadata.is_dir() && !matches!(node, Node::Custom(_)) && !self.tree.is_uniform(standing) {
             // The source's own count would give away a hidden subdirectory, and miss a mount.

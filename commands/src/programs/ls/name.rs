@@ -35,7 +35,9 @@ impl Spelling {
 
     /// Puts `?` for each unprintable character, each invalid byte, and a character that the name's end cuts short.
     fn mask(&self, text: &[u8]) -> Vec<u8> {
-        let is_cut = |rest: &[u8]| str::from_utf8(rest).is_err_and(|error| error.valid_up_to() == 0 && error.error_len().is_none());
+        let is_cut = |rest: &[u8]| {
+            str::from_utf8(rest).is_err_and(|error| error.valid_up_to() == 0 && error.error_len().is_none())
+        };
         let mut masked = Vec::with_capacity(text.len());
         let mut rest = text;
         while let Some(c) = self.charset.first(rest) {

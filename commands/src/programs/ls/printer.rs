@@ -153,7 +153,8 @@ impl<'a> Printer<'a> {
         let figures = self.text.drain(start..).len();
         let request = &self.settings.request;
         let marks = 2 * usize::from(request.context) + usize::from(entry.mark(request.marks).is_some());
-        (figures + marks + alignment.indent(&entry.name)).wrapping_add_signed(entry.name.width(self.settings.names.charset))
+        (figures + marks + alignment.indent(&entry.name))
+            .wrapping_add_signed(entry.name.width(self.settings.names.charset))
     }
 
     pub fn leading_figures(&mut self, entry: &Entry, alignment: &Alignment) {
