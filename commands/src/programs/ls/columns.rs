@@ -28,7 +28,7 @@ impl Printer<'_> {
         for (index, entry) in entries.iter().enumerate() {
             let width = self.cell_width(entry, alignment);
             if index > 0 {
-                let fits = limit == 0 || column.wrapping_add(GAP).wrapping_add(width) < limit;
+                let fits = limit == 0 || column.checked_add(width.wrapping_add(GAP)).is_some_and(|end| end < limit);
                 self.text.extend([separator, if fits { b' ' } else { self.settings.line_end }]);
                 column = if fits { column.wrapping_add(GAP) } else { 0 };
             }
