@@ -60,6 +60,7 @@ pub struct Walk<'a> {
     /// The directories that the current file is in, outermost first.
     levels: Vec<Level>,
     next: Step,
+    expects_changes: bool,
     memory: Reservation,
 }
 
@@ -88,8 +89,21 @@ enum Step {
 impl<'a> Walk<'a> {
     /// A walk whose paths start with `root` as it is written. Most of coreutils passes it through [`tidy_root`].
     pub fn new(fs: Fs<'a>, root: &[u8], links: Links) -> Self {
-        let memory = fs.task.budget().reservation();
-        Self { fs, links, path: root.to_vec(), current: Found::default(), levels: Vec::new(), next: Step::Root, memory }
+        Self {
+            fs,
+            links,
+            path: root.to_vec(),
+            current: Found::default(),
+            levels: Vec::new(),
+            next: Step::Root,
+            expects_changes: false,
+            memory: fs.task.budget().reservation(),
+        }
+    }
+
+    /// From now on, looks at each directory again on coming to it, since others may have changed or removed it.
+    pub fn expect_changes(&mut self) {
+        self.expects_changes = true;
     }
 
     /// Goes on to the next visit, or gives `None` at the end. It ticks the budget.
@@ -201,10 +215,15 @@ impl<'a> Walk<'a> {
         }
     }
 
+    /// Whether what a listing said of an entry is all there is to know.
+    fn trusts(&self, listed: &Metadata) -> bool {
+        !(listed.is_link() && self.follows() || listed.is_dir() && self.expects_changes)
+    }
+
     fn examine(&mut self) -> Result<Visit> {
         let metadata = match self.entry() {
             Some(entry) if !entry.is_reachable() => return Ok(Visit::Missing(Errno::Denied)),
-            Some(entry) if !(entry.metadata.is_link() && self.follows()) => entry.metadata,
+            Some(entry) if self.trusts(&entry.metadata) => entry.metadata,
             _ => match self.stat_again()? {
                 Ok(metadata) => *self.current.metadata.insert(metadata),
                 Err(errno) => return Ok(Visit::Missing(errno)),

@@ -1,10 +1,11 @@
 //! What is known about each file that is listed, and about the group that is printed together.
 
-use wentle_vfs::{Device, Kind, Metadata, Time};
+use wentle_vfs::{Kind, Metadata, Time};
 
 use super::name::Name;
 use super::options::{Marks, TimeField};
 use super::settings::Settings;
+use crate::common::identity::device_numbers;
 use crate::common::size::BlockSize;
 
 /// A file to list.
@@ -80,17 +81,13 @@ impl Figure {
             Self::Inode => BlockSize::BYTE.push(metadata.inode, out),
             Self::Blocks => settings.block_unit.push(metadata.blocks().saturating_mul(512), out),
             Self::Links => BlockSize::BYTE.push(metadata.links, out),
-            Self::Size if metadata.kind == Kind::Device => out.extend_from_slice(device_numbers(metadata).as_bytes()),
+            Self::Size if metadata.kind == Kind::Device => {
+                let (major, minor) = device_numbers(metadata);
+                out.extend_from_slice(format!("{major}, {minor}").as_bytes());
+            }
             Self::Size => settings.size_unit.push(metadata.size, out),
         }
     }
-}
-
-/// Linux's major and minor numbers for a device.
-fn device_numbers(metadata: &Metadata) -> &'static str {
-    let devices = [(Device::Null, "1, 3"), (Device::Zero, "1, 5"), (Device::Full, "1, 7")];
-    let known = devices.into_iter().find(|(device, _)| device.metadata(Time(0)).inode == metadata.inode);
-    known.map_or("1, 9", |(_, numbers)| numbers)
 }
 
 /// What the entries that are printed together line up by.
