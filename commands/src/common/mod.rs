@@ -4,6 +4,7 @@ pub mod charset;
 pub mod count;
 pub mod escape;
 pub(crate) mod excerpt;
+pub(crate) mod field;
 pub mod identity;
 pub mod mode;
 pub mod mode_change;

@@ -40,7 +40,12 @@ impl ModeChange {
         if text.first()?.is_ascii_digit() {
             let bits = octal(text)?;
             let unnamed = if text.len() < 5 { SET_ID & !bits } else { 0 };
-            return Some(Self(vec![Step { operator: Operator::Set, who: Some(ALL), bits: Bits::These(bits), unnamed }]));
+            return Some(Self(vec![Step {
+                operator: Operator::Set,
+                who: Some(ALL),
+                bits: Bits::These(bits),
+                unnamed,
+            }]));
         }
         let mut steps = Vec::new();
         text.split(|&byte| byte == b',').try_for_each(|clause| parse_clause(clause, &mut steps))?;
