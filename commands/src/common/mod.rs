@@ -10,6 +10,7 @@ pub mod mode;
 pub mod mode_change;
 pub mod pattern;
 pub mod quote;
+pub mod regex;
 pub mod size;
 pub mod time;
 pub mod version_order;

@@ -2,6 +2,9 @@
 
 mod tables;
 
+/// Ranges of code points, in order.
+type Table = &'static [(u32, u32)];
+
 /// How a locale turns bytes into characters.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Charset {
@@ -249,6 +252,23 @@ impl Class {
             Self::Space => matches!(byte, b' ' | b'\t'..=b'\r'),
             Self::Upper => byte.is_ascii_uppercase(),
             Self::Xdigit => byte.is_ascii_hexdigit(),
+        }
+    }
+
+    /// Its characters under `C.UTF-8`: those in the first table and in neither of the others.
+    /// The tables may leave out ASCII.
+    pub(crate) fn tables(self) -> (Table, [Table; 2]) {
+        match self {
+            Self::Alnum | Self::Alpha => (tables::ALPHA, [&[]; 2]),
+            Self::Blank => (tables::BLANK, [&[]; 2]),
+            Self::Cntrl => (tables::CNTRL, [&[]; 2]),
+            Self::Digit | Self::Xdigit => (&[], [&[]; 2]),
+            Self::Graph => (tables::PRINT, [tables::SPACE, &[]]),
+            Self::Lower => (tables::LOWER, [&[]; 2]),
+            Self::Print => (tables::PRINT, [&[]; 2]),
+            Self::Punct => (tables::PRINT, [tables::SPACE, tables::ALPHA]),
+            Self::Space => (tables::SPACE, [&[]; 2]),
+            Self::Upper => (tables::UPPER, [&[]; 2]),
         }
     }
 

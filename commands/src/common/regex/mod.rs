@@ -1,0 +1,259 @@
+//! Regular expressions as the GNU tools read and match them.
+//!
+//! A [`Dialect`] says how a pattern is spelled. Every dialect is parsed into one tree, which is lowered to
+//! regex-automata, or to fancy-regex if it needs backtracking. Matches are POSIX's: the longest of the leftmost.
+//! Nothing is compiled before the first search, plain text needs no automaton, and a pattern's large Unicode classes
+//! are compiled only once a text has something else than ASCII in it.
+
+mod automaton;
+mod backtrack;
+mod bracket;
+mod dialect;
+mod error;
+mod gawk;
+mod lower;
+mod perl;
+mod posix;
+mod set;
+mod simulate;
+#[cfg(test)]
+mod tests;
+mod tree;
+
+use std::cell::OnceCell;
+use std::ops::Range;
+
+use regex_automata::util::primitives::NonMaxUsize;
+use regex_syntax::hir::Hir;
+use wentle_runtime::{Halt, Stop, Task};
+
+use self::automaton::Automaton;
+use self::backtrack::Backtracker;
+pub use self::dialect::{Bounds, Dialect, Options};
+pub use self::error::{Error, Invalid, Warning};
+use self::lower::{Fidelity, Precision};
+use self::tree::{Look, Node, Parsed};
+
+/// Above this length, compiling the exact automaton costs less than looking at the text for each search.
+const LONG_TEXT: usize = 16 << 10;
+/// How many bytes of text count as one tick.
+const BYTES_PER_TICK: usize = 256;
+
+type Slot = Option<NonMaxUsize>;
+
+/// A pattern, ready to be matched.
+pub struct Regex {
+    parsed: Parsed,
+    options: Options,
+    needs: tree::Needs,
+    ascii: OnceCell<Engine>,
+    exact: OnceCell<Engine>,
+    superset: OnceCell<Box<(Automaton, Fidelity)>>,
+}
+
+enum Engine {
+    Automaton(Box<Automaton>),
+    Backtracker(Box<Backtracker>),
+}
+
+/// One search. What lies before `start` is still seen by `^` and `\b`.
+#[derive(Clone, Copy)]
+struct Search<'a> {
+    text: &'a [u8],
+    start: usize,
+    is_anchored: bool,
+    task: Task<'a>,
+}
+
+/// Where the groups of a match are. Keep one from search to search, to save its allocation.
+#[derive(Debug, Default, Clone)]
+pub struct Captures(Vec<Slot>);
+
+impl Captures {
+    /// Where a group matched, if it took part. Group 0 is the whole match.
+    pub fn get(&self, group: usize) -> Option<Range<usize>> {
+        match self.0.get(group.checked_mul(2)?..)? {
+            [Some(start), Some(end), ..] => Some(start.get()..end.get()),
+            _ => None,
+        }
+    }
+}
+
+impl Regex {
+    /// Reads a pattern.
+    pub fn new(pattern: &[u8], options: Options) -> Result<Self, Error> {
+        Self::any_of([pattern], options)
+    }
+
+    /// Reads patterns of which any may match. Each counts its back-references from its own first group.
+    pub fn any_of<'p>(patterns: impl IntoIterator<Item = &'p [u8]>, options: Options) -> Result<Self, Error> {
+        let mut parsed = Parsed::default();
+        let mut branches = Vec::new();
+        let mut length = 0;
+        for pattern in patterns {
+            length += pattern.len() + 1;
+            if length > tree::MAX_SIZE {
+                return Err(error::too_large().into());
+            }
+            branches.push(match options.dialect {
+                Dialect::Fixed => set::text(pattern, options),
+                Dialect::Perl => perl::parse(pattern, options, &mut parsed)?,
+                Dialect::Gawk => {
+                    let plain = gawk::replace_escapes(pattern, &mut parsed.warnings);
+                    posix::parse(&plain, options, &mut parsed)?
+                }
+                _ => posix::parse(pattern, options, &mut parsed)?,
+            });
+        }
+        let between = |before, node, after| Node::Concat(vec![Node::Look(before), node, Node::Look(after)]);
+        parsed.root = match (options.bounds, Node::alternate(branches)) {
+            (Bounds::None, node) => node,
+            (Bounds::Word, node) => between(Look::NotAfterWord, node, Look::NotBeforeWord),
+            (Bounds::Whole, node) => between(Look::Start, node, Look::End),
+        };
+        let needs = parsed.root.needs()?;
+        Ok(Self { parsed, options, needs, ascii: OnceCell::new(), exact: OnceCell::new(), superset: OnceCell::new() })
+    }
+
+    /// What the real tool warns about, in order.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.parsed.warnings
+    }
+
+    /// How many groups it has, without the whole match.
+    pub fn groups(&self) -> usize {
+        self.parsed.groups
+    }
+
+    /// Whether it matches somewhere in `text`.
+    pub fn is_match(&self, text: &[u8], task: Task<'_>) -> Result<bool, Halt> {
+        let search = Search { text, start: 0, is_anchored: false, task };
+        match self.engine(search)? {
+            Engine::Automaton(automaton) => automaton.is_match(search),
+            Engine::Backtracker(backtracker) => backtracker.is_match(search),
+        }
+    }
+
+    /// The first match that starts at `start` or later. What lies before `start` is still seen by `^` and `\b`.
+    pub fn find_at(&self, text: &[u8], start: usize, task: Task<'_>) -> Result<Option<Range<usize>>, Halt> {
+        self.find(Search { text, start, is_anchored: false, task })
+    }
+
+    /// Like [`find_at`](Self::find_at), and it leaves the groups in `captures`.
+    pub fn captures_at(
+        &self,
+        text: &[u8],
+        start: usize,
+        captures: &mut Captures,
+        task: Task<'_>,
+    ) -> Result<Option<Range<usize>>, Halt> {
+        self.capture(Search { text, start, is_anchored: false, task }, captures)
+    }
+
+    /// Like [`captures_at`](Self::captures_at), but the match must start exactly at `start`.
+    pub fn captures_anchored(
+        &self,
+        text: &[u8],
+        start: usize,
+        captures: &mut Captures,
+        task: Task<'_>,
+    ) -> Result<Option<Range<usize>>, Halt> {
+        self.capture(Search { text, start, is_anchored: true, task }, captures)
+    }
+
+    /// The first line of `block` that matches, from the line at `start` on, without its terminator.
+    /// The last line need not have one. This takes the lines that [`Options::terminator`] sets.
+    pub fn find_line(&self, block: &[u8], mut start: usize, task: Task<'_>) -> Result<Option<Range<usize>>, Halt> {
+        let terminator = self.options.terminator;
+        let (superset, fidelity) = &**get_or_try(&self.superset, || {
+            let (hir, fidelity) = lower::lower(&self.parsed.root, self.options, Precision::Superset);
+            Ok(Box::new((Automaton::of_lines(hir, terminator, self.needs), fidelity)))
+        })?;
+        let text = block.strip_suffix(&[terminator]).unwrap_or(block);
+        while start < block.len() {
+            let Some(at) = superset.earliest_end(Search { text, start, is_anchored: false, task })? else { break };
+            let line = memchr::memrchr(terminator, &text[start..at]).map_or(start, |before| start + before + 1)
+                ..memchr::memchr(terminator, &text[at..]).map_or(text.len(), |after| at + after);
+            let is_certain = match fidelity {
+                Fidelity::Exact => true,
+                Fidelity::ExactOnAscii => text[line.clone()].is_ascii(),
+                Fidelity::Loose => false,
+            };
+            if is_certain || self.is_match(&text[line.clone()], task)? {
+                return Ok(Some(line));
+            }
+            start = line.end + 1;
+        }
+        Ok(None)
+    }
+
+    /// A pattern over bytes that matches within every line that this one matches, and perhaps within more.
+    /// It never matches the lines' terminator. An index can take the text that a match needs from it.
+    pub fn superset(&self) -> Hir {
+        lower::lower(&self.parsed.root, self.options, Precision::Superset).0
+    }
+
+    fn find(&self, search: Search<'_>) -> Result<Option<Range<usize>>, Halt> {
+        if search.start > search.text.len() {
+            return Ok(None);
+        }
+        match self.engine(search)? {
+            Engine::Automaton(automaton) => automaton.find(search),
+            Engine::Backtracker(backtracker) => backtracker.capture(search, &mut []),
+        }
+    }
+
+    fn capture(&self, search: Search<'_>, captures: &mut Captures) -> Result<Option<Range<usize>>, Halt> {
+        let slots = &mut captures.0;
+        slots.clear();
+        slots.resize(2 * (self.groups() + 1), None);
+        let found = if self.groups() == 0 || search.start > search.text.len() {
+            self.find(search)?
+        } else {
+            match self.engine(search)? {
+                Engine::Automaton(automaton) => automaton.capture(search, slots)?,
+                Engine::Backtracker(backtracker) => backtracker.capture(search, slots)?,
+            }
+        };
+        if let Some(found) = &found {
+            (slots[0], slots[1]) = (NonMaxUsize::new(found.start), NonMaxUsize::new(found.end));
+        }
+        Ok(found)
+    }
+
+    /// The cheapest engine that is right for this text.
+    fn engine(&self, search: Search<'_>) -> Result<&Engine, Halt> {
+        let Self { needs, options, .. } = *self;
+        let seen = &search.text[if needs.backtracking { 0 } else { search.start.saturating_sub(1) }..];
+        let is_worth_a_look = needs.word_edges || needs.backtracking || needs.wide_sets && seen.len() < LONG_TEXT;
+        search.task.tick_by(1 + if is_worth_a_look { seen.len() / (64 * BYTES_PER_TICK) } else { 0 })?;
+        let (cell, precision) = if is_worth_a_look && seen.is_ascii() {
+            (&self.ascii, Precision::Ascii)
+        } else {
+            (&self.exact, Precision::Exact)
+        };
+        Ok(get_or_try(cell, || {
+            Ok(if needs.backtracking {
+                Engine::Backtracker(Box::new(Backtracker::new(&self.parsed.root, options, precision, needs)?))
+            } else {
+                let (hir, _) = lower::lower(&self.parsed.root, options, precision);
+                Engine::Automaton(Box::new(Automaton::new(hir, options, precision, needs)))
+            })
+        })?)
+    }
+}
+
+impl std::fmt::Debug for Regex {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Regex").field("options", &self.options).finish_non_exhaustive()
+    }
+}
+
+#[inline]
+fn get_or_try<T>(cell: &OnceCell<T>, build: impl FnOnce() -> Result<T, Stop>) -> Result<&T, Stop> {
+    if let Some(value) = cell.get() {
+        return Ok(value);
+    }
+    let value = wentle_runtime::grow_stack(build)?;
+    Ok(cell.get_or_init(|| value))
+}
