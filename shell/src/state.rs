@@ -59,6 +59,8 @@ pub struct Function {
     pub definition: Arc<ast::Function>,
     /// What `BASH_SOURCE` and messages say while it runs.
     pub source: Arc<[u8]>,
+    /// The line on which its body starts.
+    pub line: u32,
     pub is_exported: bool,
     pub is_readonly: bool,
     /// `declare -t`: it inherits the DEBUG and RETURN traps.

@@ -3,7 +3,7 @@
 use wentle_commands::bytes;
 
 use super::{Args, Builtin, Failure, Outcome, number};
-use crate::exec::{Event, Interpreter, Unwind};
+use crate::exec::{Event, Interpreter, Jump, Unwind};
 use crate::options::Opt;
 
 pub static COLON: Builtin = Builtin::new(":", "", "Does nothing, and succeeds.", |_, _| Ok(0)).special();
@@ -11,13 +11,13 @@ pub static TRUE: Builtin = Builtin::new("true", "", "Does nothing, and succeeds.
 pub static FALSE: Builtin = Builtin::new("false", "", "Does nothing, and fails.", |_, _| Ok(1));
 
 pub static BREAK: Builtin = Builtin::new("break", "[n]", "Leaves the loop, or n loops.", |shell, args| {
-    jump(shell, args, |loops| Unwind::Break { loops, status: 0 })
+    jump(shell, args, Jump::Break)
 })
 .special();
 
 pub static CONTINUE: Builtin =
     Builtin::new("continue", "[n]", "Starts the next round of the loop, or of the nth loop out.", |shell, args| {
-        jump(shell, args, |loops| Unwind::Continue { loops })
+        jump(shell, args, Jump::Continue)
     })
     .special();
 
@@ -59,7 +59,7 @@ fn status_operand(shell: &Interpreter<'_>, args: Args<'_>) -> Outcome<Option<u8>
     Ok(numeric_operand(shell, args)?.map(|value| value.map_or(2, |value| value as u8)))
 }
 
-fn jump(shell: &mut Interpreter<'_>, args: Args<'_>, unwind: fn(u32) -> Unwind) -> Outcome {
+fn jump(shell: &mut Interpreter<'_>, args: Args<'_>, kind: Jump) -> Outcome {
     args.operands()?;
     let loops = shell.now.position.loops;
     if loops == 0 {
@@ -69,10 +69,11 @@ fn jump(shell: &mut Interpreter<'_>, args: Args<'_>, unwind: fn(u32) -> Unwind) 
         return Ok(0);
     }
     Err(Failure::Unwind(match numeric_operand(shell, args)?.unwrap_or(Ok(1)) {
-        Ok(count @ 1..) => unwind(count.min(loops.into()) as u32),
+        Ok(count @ 1..) => Unwind::Jump { kind, loops: count.min(loops.into()) as u32, status: 0 },
         Ok(_) => {
             args.warn(shell, bytes![args.operands()?[0], ": loop count out of range"])?;
-            Unwind::Break { loops, status: 1 }
+            let is_fatal = shell.is_on(Opt::ErrExit) && !shell.now.position.ignores_errors;
+            if is_fatal { Unwind::Exit(1) } else { Unwind::Jump { kind: Jump::Break, loops, status: 1 } }
         }
         Err(()) => Unwind::Exit(shell.state.status | 128),
     }))
@@ -83,8 +84,7 @@ fn leave_function(shell: &mut Interpreter<'_>, args: Args<'_>) -> Outcome {
     if shell.now.position.can_return {
         return Err(Unwind::Return(status.unwrap_or(shell.state.status)).into());
     }
-    args.warn(shell, "can only `return' from a function or sourced script")?;
-    if shell.is_on(Opt::Posix) { Err(Unwind::Exit(2).into()) } else { Ok(2) }
+    Err(Failure::Misuse("can only `return' from a function or sourced script".into()))
 }
 
 fn exit(shell: &mut Interpreter<'_>, args: Args<'_>) -> Outcome {

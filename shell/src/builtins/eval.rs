@@ -4,7 +4,7 @@ use wentle_commands::{Effects, bytes};
 use wentle_vfs::Errno;
 
 use super::{Args, Builtin, Failure, Outcome};
-use crate::exec::{self, Flow, Interpreter, Replacement, Unwind};
+use crate::exec::{Flow, Interpreter, Replacement};
 use crate::options::Opt;
 
 const SOURCE_USAGE: &str = "filename [arguments]";
@@ -43,25 +43,24 @@ fn source(shell: &mut Interpreter<'_>, args: Args<'_>) -> Outcome {
     let [name, arguments @ ..] = args.options("")?.operands else {
         return Err(Failure::Usage("filename argument required".into()));
     };
-    let fail = |shell: &Interpreter<'_>| if shell.is_on(Opt::Posix) { Err(Unwind::Exit(1).into()) } else { Ok(1) };
     let Some(path) = find_source(shell, name)? else {
         args.warn(shell, bytes![name, ": file not found"])?;
-        return fail(shell);
+        return Ok(shell.special_failure(1)?);
     };
+    let binary = || Failure::Error(bytes![path, ": cannot execute binary file"], 126);
+    if shell.is_program(&path) {
+        return Err(binary());
+    }
     match shell.read_file(&path)? {
-        Ok(text) if is_binary(&path, &text) => Err(Failure::Error(bytes![path, ": cannot execute binary file"], 126)),
+        // Bash drops NULs, but gives up on a file that has hundreds.
+        Ok(text) if memchr::memchr_iter(0, &text).nth(256).is_some() => Err(binary()),
         Ok(text) => Ok(shell.run_sourced(&path, &text, arguments)?),
         Err(Errno::IsDirectory) => Err(Failure::error(bytes![path, ": is a directory"])),
         Err(errno) => {
             shell.report(bytes![path, ": ", errno])?;
-            fail(shell)
+            Ok(shell.special_failure(1)?)
         }
     }
-}
-
-/// `source` drops NULs, but gives up on a file that has hundreds.
-fn is_binary(path: &[u8], text: &[u8]) -> bool {
-    exec::lookup::in_bin(path).is_some() || memchr::memchr_iter(0, text).nth(256).is_some()
 }
 
 fn find_source(shell: &Interpreter<'_>, name: &[u8]) -> Flow<Option<Vec<u8>>> {

@@ -23,7 +23,6 @@ use wentle_runtime::{Halt, Stop};
 pub use arguments::{Args, number};
 
 use crate::exec::{Flow, Interpreter, Unwind};
-use crate::options::Opt;
 
 /// The builtins that run here.
 #[rustfmt::skip]
@@ -86,6 +85,8 @@ pub type Outcome<T = u8> = Result<T, Failure>;
 pub enum Failure {
     /// Prints `bash: line N: NAME: message`, and gives the status.
     Error(Vec<u8>, u8),
+    /// An error with status 2, which in a special builtin ends a POSIX shell.
+    Misuse(Vec<u8>),
     /// Prints the message like an error, unless it is empty, then the usage line. The status is 2.
     Usage(Vec<u8>),
     /// The builtin was asked for its help.
@@ -165,16 +166,18 @@ impl Builtin {
     }
 
     fn report(&self, shell: &mut Interpreter<'_>, args: Args<'_>, failure: Failure) -> Flow {
+        let misused = |shell: &Interpreter<'_>| if self.is_special { shell.special_failure(2) } else { Ok(2) };
         match failure {
             Failure::Unwind(unwind) => Err(unwind),
             Failure::Error(message, status) => args.warn(shell, message).map(|()| status),
+            Failure::Misuse(message) => args.warn(shell, message).and_then(|()| misused(shell)),
             Failure::Help => shell.write(1, self.help().as_bytes()).map(|_| 2),
             Failure::Usage(message) => {
                 if !message.is_empty() {
                     args.warn(shell, message)?;
                 }
                 shell.write_stderr(bytes![self.name, ": usage: ", self.synopsis(), "\n"])?;
-                if self.is_special && shell.is_on(Opt::Posix) { Err(Unwind::Exit(2)) } else { Ok(2) }
+                misused(shell)
             }
         }
     }

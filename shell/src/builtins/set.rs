@@ -6,7 +6,7 @@ use wentle_commands::bytes;
 use wentle_runtime::Stop;
 
 use super::{Args, Builtin, Failure, Outcome};
-use crate::exec::{Interpreter, Unwind};
+use crate::exec::Interpreter;
 use crate::options::{Family, Opt};
 
 pub static SET: Builtin = Builtin::new(
@@ -50,7 +50,7 @@ fn set(shell: &mut Interpreter<'_>, args: Args<'_>) -> Outcome {
             }
             _ => {
                 for &letter in letters {
-                    set_letter(shell, args, letter, *sign == b'-', &mut words)?;
+                    set_letter(shell, letter, *sign == b'-', &mut words)?;
                 }
                 continue;
             }
@@ -60,6 +60,7 @@ fn set(shell: &mut Interpreter<'_>, args: Args<'_>) -> Outcome {
     if replaces_parameters || !words.is_empty() {
         shell.make_room(words.iter().map(|word| word.len() + size_of::<Vec<u8>>()).sum())?;
         shell.state.positional = Arc::new(words.to_vec());
+        shell.now.has_set_parameters |= shell.state.variables.function_level().is_none();
     }
     Ok(0)
 }
@@ -89,7 +90,6 @@ fn names_option(words: &[Vec<u8>]) -> bool {
 
 fn set_letter(
     shell: &mut Interpreter<'_>,
-    args: Args<'_>,
     letter: u8,
     on: bool,
     words: &mut &[Vec<u8>],
@@ -102,11 +102,7 @@ fn set_letter(
             let name = words.split_off_first().map_or(&[][..], Vec::as_slice);
             match Opt::named(Family::Set, name) {
                 Some(option) => Ok(shell.switch(option, on)?),
-                None if shell.is_on(Opt::Posix) => {
-                    args.warn(shell, bytes![name, ": invalid option name"])?;
-                    Err(Unwind::Exit(2).into())
-                }
-                None => Err(Failure::Error(bytes![name, ": invalid option name"], 2)),
+                None => Err(Failure::Misuse(bytes![name, ": invalid option name"])),
             }
         }
         None => show(shell, Opt::all(Family::Set), if on { Style::Table } else { Style::Command }),

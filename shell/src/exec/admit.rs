@@ -42,10 +42,9 @@ impl Interpreter<'_> {
     #[inline]
     fn record(&self, guard: Guard, result: Result<u8, &Unwind>) -> Flow<()> {
         let end = match result {
-            Ok(status) | Err(&(Unwind::Exit(status) | Unwind::Return(status) | Unwind::Break { status, .. })) => {
+            Ok(status) | Err(&(Unwind::Exit(status) | Unwind::Return(status) | Unwind::Jump { status, .. })) => {
                 Ok(status)
             }
-            Err(Unwind::Continue { .. }) => Ok(0),
             Err(Unwind::Abandon | Unwind::Reset | Unwind::Fatal) => Ok(1),
             Err(Unwind::Signal(signal) | Unwind::Halt(Halt::Killed(signal))) => Ok(128 + signal.0),
             Err(Unwind::Halt(Halt::Stop(stop))) => Err(stop),

@@ -8,15 +8,30 @@ use wentle_commands::common::pattern;
 use wentle_runtime::Stop;
 
 use super::redirect::Lasting;
-use super::{Flow, Interpreter, Position, Unwind};
+use super::text::count_lines;
+use super::{Flow, Interpreter, Jump, Position, Unwind};
 use crate::options::Opt;
 use crate::syntax::ast::{
-    ArithmeticFor, Case, CaseTerminator, Command, CommandKind, For, If, List, Loop, LoopKind, Word,
+    ArithmeticFor, Case, CaseTerminator, Command, CommandKind, For, If, List, Loop, LoopKind, RedirectKind, Word,
 };
 use crate::variables::is_identifier;
 
 /// Whether a loop goes on, with the status that it has so far.
 pub(super) type Round = ControlFlow<u8, u8>;
+
+/// The line on which a compound command ends. That of some is where they start.
+fn line_of_redirections(command: &Command) -> u32 {
+    let starts = matches!(
+        command.kind,
+        CommandKind::For(_) | CommandKind::Select(_) | CommandKind::ArithmeticFor(_) | CommandKind::Case(_)
+    );
+    match command.redirects.first().map(|first| &first.kind) {
+        Some(RedirectKind::File(_, word)) if starts => {
+            command.line + count_lines(&word.source.source, command.span.start, word.source.span.start)
+        }
+        _ => command.line,
+    }
+}
 
 impl Interpreter<'_> {
     pub(super) fn run_compound(&mut self, command: &Arc<Command>, is_negated: bool) -> Flow {
@@ -26,7 +41,7 @@ impl Interpreter<'_> {
         if command.redirects.is_empty() {
             return self.run_body(command, is_negated);
         }
-        self.state.line = command.line;
+        self.state.line = line_of_redirections(command);
         match self.with_redirections(command, Lasting::ForCommand, |shell| shell.run_body(command, is_negated))? {
             Ok(status) => Ok(status),
             Err(status) => self.checked(is_negated, |_| Ok(status)),
@@ -99,16 +114,11 @@ impl Interpreter<'_> {
         match result {
             Ok(status) if self.is_on(Opt::NoExec) => Ok(Round::Break(status)),
             Ok(status) => Ok(Round::Continue(status)),
-            Err(Unwind::Break { loops: ..=1, status }) => {
+            Err(Unwind::Jump { kind, loops: ..=1, status }) => {
                 self.set_status(status);
-                Ok(Round::Break(status))
+                Ok(if kind == Jump::Break { Round::Break(status) } else { Round::Continue(status) })
             }
-            Err(Unwind::Continue { loops: ..=1 }) => {
-                self.set_status(0);
-                Ok(Round::Continue(0))
-            }
-            Err(Unwind::Break { loops, status }) => Err(Unwind::Break { loops: loops - 1, status }),
-            Err(Unwind::Continue { loops }) => Err(Unwind::Continue { loops: loops - 1 }),
+            Err(Unwind::Jump { kind, loops, status }) => Err(Unwind::Jump { kind, loops: loops - 1, status }),
             Err(unwind) => Err(unwind),
         }
     }

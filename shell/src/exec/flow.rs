@@ -8,10 +8,8 @@ pub type Flow<T = u8> = Result<T, Unwind>;
 /// Why the commands that would come next do not run. Any message has been printed. Pass it on with `?`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Unwind {
-    /// Out of this many loops, which end with this status.
-    Break { loops: u32, status: u8 },
-    /// To the next round of the loop that is this far out.
-    Continue { loops: u32 },
+    /// A `break` or `continue` with this status, for the loop that is this far out.
+    Jump { kind: Jump, loops: u32, status: u8 },
     /// Out of the function or the sourced file.
     Return(u8),
     /// Out of the shell or subshell.
@@ -27,6 +25,23 @@ pub enum Unwind {
     Signal(Signal),
     /// The call is stopped or the task was killed.
     Halt(Halt),
+}
+
+/// Where a jump lands in its loop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Jump {
+    Break,
+    Continue,
+}
+
+impl Unwind {
+    /// Changes the status that a jump carries, as what surrounds a `break` can.
+    pub(super) fn with_jump_status(self, change: impl FnOnce(u8) -> u8) -> Self {
+        match self {
+            Self::Jump { kind, loops, status } => Self::Jump { kind, loops, status: change(status) },
+            other => other,
+        }
+    }
 }
 
 impl From<Halt> for Unwind {

@@ -4,12 +4,24 @@ use std::sync::Arc;
 
 use wentle_commands::bytes;
 
+use super::text::{count_lines, tree_size};
 use super::{Event, Flow, Interpreter, Position, Unwind};
 use crate::builtins::{self, number};
 use crate::options::{Family, Opt};
 use crate::state::{Frame, FrameKind, Function, Input};
 use crate::syntax::ast;
 use crate::variables::{ScopeKind, is_identifier};
+
+/// The line on which a function's body starts. A group knows only where it ends.
+fn first_line(definition: &ast::Function) -> u32 {
+    let body = &definition.body;
+    match body.kind {
+        ast::CommandKind::Group(_) | ast::CommandKind::Subshell(_) => {
+            body.line.saturating_sub(count_lines(&definition.name.source.source, body.span.start, body.span.end))
+        }
+        _ => body.line,
+    }
+}
 
 impl Interpreter<'_> {
     pub(super) fn define_function(&mut self, definition: &Arc<ast::Function>) -> Flow {
@@ -39,11 +51,12 @@ impl Interpreter<'_> {
         let old = self.state.functions.get(name);
         if old.is_none() {
             let span = definition.body.span;
-            self.task.budget().charge(super::text::tree_size(span.end - span.start + name.len()))?;
+            self.task.budget().charge(tree_size(span.end - span.start + name.len()))?;
         }
         let function = Function {
             definition: Arc::clone(definition),
             source,
+            line: first_line(definition),
             is_exported: old.is_some_and(|old| old.is_exported) || self.is_on(Opt::AllExport),
             is_readonly: false,
             is_traced: old.is_some_and(|old| old.is_traced),
@@ -81,7 +94,7 @@ impl Interpreter<'_> {
     /// Runs the body, with the traps that it inherits.
     fn run_function(&mut self, function: &Function) -> Flow {
         if !self.now.traps.is_any_armed() {
-            return self.run_function_body(&function.definition.body);
+            return self.run_function_body(function);
         }
         let is_traced = function.is_traced || self.is_on(Opt::FuncTrace);
         let inherited = [
@@ -90,18 +103,18 @@ impl Interpreter<'_> {
             (Event::Return, is_traced && !self.now.traps.is_running(Event::Debug)),
         ];
         let suspended = inherited.map(|(event, kept)| (event, if kept { None } else { self.now.traps.suspend(event) }));
-        self.state.line = function.definition.body.line;
-        let result = self.run_trap(Event::Debug).and_then(|()| self.run_function_body(&function.definition.body));
+        self.state.line = function.line;
+        let result = self.run_trap(Event::Debug).and_then(|()| self.run_function_body(function));
         for (event, action) in suspended {
             self.now.traps.resume(event, action);
         }
         result
     }
 
-    fn run_function_body(&mut self, body: &Arc<ast::Command>) -> Flow {
-        let status = match self.run_command(body, false) {
+    fn run_function_body(&mut self, function: &Function) -> Flow {
+        let status = match self.run_command(&function.definition.body, false) {
             Ok(status) => {
-                self.state.line = body.line;
+                self.state.line = function.line;
                 status
             }
             Err(Unwind::Return(status)) => status,

@@ -146,7 +146,7 @@ impl Interpreter<'_> {
             }
         };
         let first = &command.first;
-        let children = if command.rest.is_empty() && !first.negated && first.time.is_none() {
+        let children = if command.rest.is_empty() && !first.stages.is_empty() && first.time.is_none() {
             self.start_stages(&first.stages, first.stages.len(), prepare)?.0
         } else {
             let (mut fork, command) = (self.fork(), Arc::clone(command));

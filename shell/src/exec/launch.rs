@@ -12,8 +12,9 @@ use super::lookup::{Executable, STANDARD_PATH, in_bin};
 use super::simple::Target;
 use super::{Event, Flow, Interpreter, Unwind};
 use crate::builtins::number;
-use crate::options::Opt;
+use crate::options::{Family, Opt};
 use crate::syntax::print;
+use crate::variables::Variable;
 
 /// How many scripts may be each other's interpreter, as in Linux.
 const MOST_INTERPRETERS: u32 = 4;
@@ -123,7 +124,7 @@ impl Interpreter<'_> {
             Ok(action) => action,
             Err(errno) => return self.cannot_execute(&path, errno),
         };
-        if self.now.jobs.own().next().is_some() {
+        if self.now.jobs.own().next().is_some() || !self.now.substitution_pipes.is_empty() {
             // A real program takes long enough to start for the background jobs to get ahead of it.
             self.task.end_turn()?;
         }
@@ -315,6 +316,11 @@ impl Parent for Starter<'_, '_> {
             environment.iter_mut().find(|(name, _)| name == b"SHLVL" && handover == Handover::Exec)
         {
             *level = bytes![number(level).unwrap_or(0).saturating_sub(1).max(0)];
+        }
+        for (name, family) in [(&b"SHELLOPTS"[..], Family::Set), (b"BASHOPTS", Family::Shopt)] {
+            if state.variables.get(name).is_some_and(Variable::is_exported) {
+                environment.push((name.to_vec(), state.options.names(family)));
+            }
         }
         for (name, function) in state.functions.iter().filter(|(_, function)| function.is_exported) {
             environment.push((bytes!["BASH_FUNC_", name, "%%"], print::exported_function(&function.definition).into()));

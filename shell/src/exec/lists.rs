@@ -67,8 +67,9 @@ impl Interpreter<'_> {
             return run(self);
         }
         // Only if the option is on already: a `set -e` inside a negated group takes effect.
-        let status = if self.is_on(Opt::ErrExit) { self.testing(run) } else { run(self) }?;
-        Ok(u8::from(status == 0))
+        let result = if self.is_on(Opt::ErrExit) { self.testing(run) } else { run(self) };
+        let negate = |status| u8::from(status == 0);
+        result.map(negate).map_err(|unwind| unwind.with_jump_status(negate))
     }
 
     /// Runs one command in this shell.

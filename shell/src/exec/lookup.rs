@@ -155,6 +155,11 @@ impl Interpreter<'_> {
         })
     }
 
+    /// Whether `path` is plainly that of a program, which has no content to read.
+    pub fn is_program(&self, path: &[u8]) -> bool {
+        in_bin(path).is_some_and(|name| self.installed(name).is_some())
+    }
+
     fn installed(&self, name: &[u8]) -> Option<Executable> {
         let shell = || SHELLS.iter().any(|shell| shell.as_bytes() == name).then_some(Executable::Shell);
         self.call.program(name).map(Executable::Program).or_else(shell)
@@ -162,7 +167,7 @@ impl Interpreter<'_> {
 }
 
 /// The name of the program, if `path` is plainly one in `/usr/bin`.
-pub fn in_bin(path: &[u8]) -> Option<&[u8]> {
+pub(super) fn in_bin(path: &[u8]) -> Option<&[u8]> {
     let name = path.strip_prefix(b"/usr").unwrap_or(path).strip_prefix(b"/bin/")?;
     (!name.contains(&b'/') && !matches!(name, b"" | b"." | b"..")).then_some(name)
 }

@@ -32,7 +32,7 @@ use wentle_commands::{Descriptors, bytes};
 use wentle_runtime::{Halt, Signal, Stop, Task};
 use wentle_vfs::Errno;
 
-pub use flow::{Flow, Unwind};
+pub use flow::{Flow, Jump, Unwind};
 pub use launch::Replacement;
 pub use shell::SHELLS;
 pub use traps::Event;
@@ -84,10 +84,14 @@ pub struct Transient {
     pub traps: Traps,
     pub jobs: Jobs,
     pub hashed: Hashed,
+    /// Whether `set` has replaced the positional parameters, which then outlast the arguments of `source`.
+    pub has_set_parameters: bool,
     /// The state as it was when a function ran `exit`, which is what the EXIT trap sees.
     pub state_at_exit: Option<Box<State>>,
     /// Whether a pipe or a compound command has redirected the standard input, which a background job then keeps.
     has_own_stdin: bool,
+    /// The status after [`Unwind::Fatal`].
+    fatal_status: u8,
     /// What `BASH_COMMAND` shows.
     command: Option<Arc<Command>>,
     /// The address of the command that bash would not fork for, since the shell has nothing to do after it.
@@ -110,8 +114,10 @@ impl Transient {
             process,
             jobs: Jobs::default(),
             hashed: Hashed::default(),
+            has_set_parameters: false,
             state_at_exit: None,
             has_own_stdin: false,
+            fatal_status: 1,
             command: None,
             last_command: None,
             substitution_status: None,
@@ -133,11 +139,13 @@ pub struct Position {
     /// What `$?` was when the running trap began.
     pub status_before_trap: u8,
     /// Whether a failure is being tested for, as left of `&&`, so that `set -e` and the ERR trap leave it alone.
-    ignores_errors: bool,
+    pub ignores_errors: bool,
     /// Whether this is inside `$(…)`, where bash does not report children that a signal ends.
     is_substitution: bool,
-    /// The status after [`Unwind::Fatal`].
-    fatal_status: u8,
+    /// Whether this is inside an `eval`, `source` or `command` that is tested, where `set -e` is as good as off.
+    suspends_errexit: bool,
+    /// Whether this is inside `command`, which takes away what is special about a special builtin.
+    is_commanded: bool,
     /// The functions that are running, for `FUNCNEST`.
     functions: u32,
     /// How often `set -x` repeats the first character of `PS4`.
@@ -155,7 +163,8 @@ impl Position {
             status_before_trap: 0,
             ignores_errors: false,
             is_substitution: false,
-            fatal_status: 1,
+            suspends_errexit: false,
+            is_commanded: false,
             functions: 0,
             trace_level: 1,
             depth,
@@ -223,7 +232,12 @@ impl Interpreter<'_> {
     /// Like [`error`](Self::error), for a failed expansion or assignment, which ends the shell under `set -e`.
     pub fn report(&self, message: impl AsRef<[u8]>) -> Flow<()> {
         self.error(message)?;
-        if self.is_on(Opt::ErrExit) { Err(Unwind::Exit(1)) } else { Ok(()) }
+        if self.is_on(Opt::ErrExit) && !self.now.position.suspends_errexit { Err(Unwind::Exit(1)) } else { Ok(()) }
+    }
+
+    /// The end of a special builtin that has gone wrong, which POSIX makes the end of the shell.
+    pub fn special_failure(&self, status: u8) -> Flow {
+        if self.is_on(Opt::Posix) && !self.now.position.is_commanded { Err(Unwind::Exit(status)) } else { Ok(status) }
     }
 
     /// The value of `BASH_COMMAND`.

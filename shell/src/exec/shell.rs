@@ -16,12 +16,15 @@ use crate::options::{Family, Opt};
 use crate::state::{Frame, FrameKind, Input};
 use crate::syntax::ast::CommandKind;
 use crate::syntax::{SyntaxErrorKind, parse_template};
+use crate::variables::Attributes;
 
 /// The names of the shell in `/usr/bin`.
 pub const SHELLS: [&str; 2] = ["bash", "sh"];
 
 const VERSION: &str = "wentle, which runs the language of GNU bash, version 5.2.37(1)-release\n";
 const USAGE: &str = "[-abefhlmnpstuvxBCEHPT] [-o OPTION] [-O SHOPT] [--posix] [-c COMMANDS [NAME] | SCRIPT] [ARG...]";
+/// How a real program starts.
+const ELF: &[u8] = b"\x7fELF";
 /// What a login shell sources: the first that exists.
 const PROFILES: [&str; 3] = [".bash_profile", ".bash_login", ".profile"];
 
@@ -35,9 +38,9 @@ struct Request {
 }
 
 /// Whether a file looks like machine code to bash: it has a NUL early in its first line.
-pub fn is_binary(content: &[u8]) -> bool {
+pub(super) fn is_binary(content: &[u8]) -> bool {
     let first_line = content.iter().take(80).take_while(|&&byte| byte != b'\n');
-    content.starts_with(b"\x7fELF") || first_line.into_iter().any(|&byte| byte == 0)
+    content.starts_with(ELF) || first_line.into_iter().any(|&byte| byte == 0)
 }
 
 impl Interpreter<'_> {
@@ -172,6 +175,7 @@ impl Interpreter<'_> {
         for (name, value) in environment {
             match name.as_slice() {
                 b"SHELLOPTS" | b"BASHOPTS" => {
+                    self.state.variables.update(0, name, |listed, _| listed.attributes.insert(Attributes::EXPORTED));
                     let family = if name == b"SHELLOPTS" { Family::Set } else { Family::Shopt };
                     for option in value.split_str(":").filter_map(|name| Opt::named(family, name)) {
                         self.switch(option, true)?;
@@ -231,13 +235,13 @@ impl Interpreter<'_> {
     fn run_script(&mut self, name: &[u8]) -> Flow {
         let is_here = name.contains(&b'/') || self.with_fs(|fs| Ok(fs.stat(name)?.is_ok()))?;
         let path = if is_here { None } else { self.search(name, None)? }.unwrap_or_else(|| name.to_vec());
-        let content = self.read_file(&path)?;
+        let content = if self.is_program(&path) { Ok(ELF.to_vec()) } else { self.read_file(&path)? };
         if !matches!(content, Err(errno) if errno != Errno::IsDirectory) {
             self.state.name = name.into();
         }
         let text = match content {
             Err(errno) => return Err(self.reject(&bytes![name, ": ", errno], 126 + u8::from(errno == Errno::NotFound))),
-            Ok(text) if is_binary(&text) || super::lookup::in_bin(&path).is_some() => {
+            Ok(text) if is_binary(&text) => {
                 return Err(self.reject(&bytes![path, ": cannot execute binary file"], 126));
             }
             Ok(text) => text,

@@ -44,6 +44,9 @@ impl Interpreter<'_> {
     pub(super) fn run_simple(&mut self, command: &Arc<Command>, simple: &SimpleCommand, place: Place) -> Flow {
         self.task.budget().count_command()?;
         self.now.substitution_status = None;
+        if place == Place::Job {
+            self.state.subshell_level += 1;
+        }
         let mut arguments = self.expand_arguments(&simple.arguments)?;
         self.state.line = command.line;
         if arguments.fields.is_empty() {
@@ -94,9 +97,10 @@ impl Interpreter<'_> {
         let function = if is_special { None } else { self.state.functions.get(name).cloned() };
         let target = match function.map(Target::Function).or_else(|| builtins::find(name).map(Target::Builtin)) {
             Some(target) => {
-                if place != Place::Shell {
+                if place == Place::Stage {
                     self.count_subshell();
                 }
+                self.now.fatal_status = if place == Place::Shell { self.now.fatal_status } else { 1 };
                 target
             }
             None => {
@@ -161,7 +165,7 @@ impl Interpreter<'_> {
         }
         match result {
             Err(Unwind::Abandon) if is_external => Ok(None),
-            Err(Unwind::Fatal) if is_external => Ok(Some(self.now.position.fatal_status)),
+            Err(Unwind::Fatal) if is_external => Ok(Some(self.now.fatal_status)),
             result => result,
         }
     }
@@ -204,7 +208,12 @@ impl Interpreter<'_> {
     fn run_admitted(&mut self, target: Target, fields: &[Vec<u8>]) -> Flow {
         match target {
             Target::Function(function) => self.unguarded(|shell| shell.call_function(&function, fields)),
-            Target::Builtin(builtin) if builtin.runs_commands => builtin.call(self, fields),
+            Target::Builtin(builtin) if builtin.runs_commands => {
+                let mut position = self.now.position;
+                position.suspends_errexit |= position.ignores_errors;
+                position.is_commanded |= builtin.name == "command";
+                self.at(position, |shell| builtin.call(shell, fields))
+            }
             Target::Builtin(builtin) => self.tapped(|shell| builtin.call(shell, fields)),
             Target::External(external) => self.tapped(|shell| shell.run_external(external, fields)),
         }

@@ -76,7 +76,9 @@ impl Interpreter<'_> {
             traps: self.traps_of_subshell(),
             jobs: self.now.jobs.as_seen_by_child(),
             hashed: self.now.hashed.clone(),
+            has_set_parameters: false,
             state_at_exit: None,
+            fatal_status: self.now.fatal_status,
             has_own_stdin: self.now.has_own_stdin,
             command: self.now.command.clone(),
             last_command: None,
@@ -95,7 +97,7 @@ impl Interpreter<'_> {
     /// Makes a fresh fork one that `BASH_SUBSHELL` counts. A simple command in a pipeline is none.
     pub(super) fn count_subshell(&mut self) {
         self.state.subshell_level += 1;
-        self.now.position.fatal_status = 1;
+        self.now.fatal_status = 1;
     }
 
     /// Runs `( … )`.
@@ -150,6 +152,9 @@ impl Interpreter<'_> {
         let was_pending = matches!(ending, Err(Halt::Killed(signal)) if self.now.process.pending().contains(signal));
         while self.now.process.take_pending().is_some() {}
         let unwound = self.now.state_at_exit.take().map(|state| std::mem::replace(&mut self.state, *state));
+        if !self.now.position.is_subshell {
+            self.now.position.trace_level = 0;
+        }
         let trapped = self.run_trap(Event::Exit);
         if let Some(unwound) = unwound {
             self.state = unwound;
@@ -164,10 +169,9 @@ impl Interpreter<'_> {
 
     fn ending(&self, result: Flow) -> Result<Exit, Halt> {
         Ok(Exit::Code(match result {
-            Ok(status) | Err(Unwind::Exit(status) | Unwind::Return(status) | Unwind::Break { status, .. }) => status,
-            Err(Unwind::Continue { .. }) => 0,
+            Ok(status) | Err(Unwind::Exit(status) | Unwind::Return(status) | Unwind::Jump { status, .. }) => status,
             Err(Unwind::Abandon | Unwind::Reset) => 1,
-            Err(Unwind::Fatal) => self.now.position.fatal_status,
+            Err(Unwind::Fatal) => self.now.fatal_status,
             Err(Unwind::Signal(signal)) => return Ok(Exit::Signal(signal)),
             Err(Unwind::Halt(halt)) => return Err(halt),
         }))

@@ -135,8 +135,6 @@ impl Interpreter<'_> {
         let descriptor = self.free_descriptor((4..=FIRST_PIPE).rev().chain(3..));
         self.descriptors.replace(descriptor, Some(own_end));
         self.now.substitution_pipes.push(descriptor);
-        // It gets going before the command that names it, which might otherwise close the pipe unread.
-        self.task.end_turn()?;
         Ok(bytes!["/dev/fd/", descriptor])
     }
 

@@ -1,7 +1,9 @@
 //! Runs text line by line: a call, a script, the argument of `eval`, a trap, or a sourced file.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
+use bstr::ByteSlice;
 use wentle_commands::bytes;
 use wentle_runtime::{Stop, StopKind};
 
@@ -17,6 +19,11 @@ pub(super) fn tree_size(length: usize) -> usize {
     length.saturating_add(length.saturating_mul(32).min(32 << 20))
 }
 
+/// The newlines in a part of `source`.
+pub(super) fn count_lines(source: &[u8], start: usize, end: usize) -> u32 {
+    source.get(start..end).map_or(0, |text| memchr::memchr_iter(b'\n', text).count() as u32)
+}
+
 /// A text as bash would run it: the lines before its first syntax error, and then that error.
 pub(super) struct Parsed {
     pub(super) program: Program,
@@ -27,6 +34,7 @@ impl Interpreter<'_> {
     pub(super) fn parse(&self, text: &[u8], context: &str, first_line: u32) -> Flow<Parsed> {
         self.task.budget().fits(tree_size(text.len()))?;
         self.task.tick_by(text.len() / 8)?;
+        let text = &*if text.contains(&0) { Cow::Owned(text.replace(b"\0", b"")) } else { Cow::Borrowed(text) };
         let parsed = match syntax::parse(text, Origin { name: self.state.source_name(), context, first_line }) {
             Ok(program) => Parsed { program, error: None },
             Err(error) if error.kind == SyntaxErrorKind::TooDeep => {
@@ -45,7 +53,7 @@ impl Interpreter<'_> {
 
     /// Runs the text of a call or of `bash -c`.
     pub(super) fn run_argument(&mut self, program: &Program, error: Option<&SyntaxError>) -> Flow {
-        self.now.position.fatal_status = 127;
+        self.now.fatal_status = 127;
         if error.is_none() {
             self.note_last_line(program);
             self.now.last_command = self.now.last_command.filter(|_| {
@@ -73,16 +81,17 @@ impl Interpreter<'_> {
         let (name, line, outer) = (b"source".to_vec(), self.state.line, self.state.frame.clone());
         let frame = Frame { kind: FrameKind::Source, name, source: path.into(), line, outer: outer.clone() };
         self.state.frame = Some(Arc::new(frame));
+        let _held = self.hold(arguments)?;
         let given = (!arguments.is_empty()).then(|| Arc::new(arguments.to_vec()));
-        let before = given.clone().map(|given| std::mem::replace(&mut self.state.positional, given));
+        let before = given.map(|given| std::mem::replace(&mut self.state.positional, given));
+        self.now.has_set_parameters = false;
         let debug = if self.is_on(Opt::FuncTrace) { None } else { self.now.traps.suspend(Event::Debug) };
         let position = Position { can_return: true, ..self.now.position };
         let result = self.at(position, |shell| shell.run_text(text, "", 1));
         self.state.frame = outer;
         // Parameters that the file has set with `set` stay, but not in a function.
-        if let Some((given, before)) = given.zip(before)
-            && (Arc::ptr_eq(&given, &self.state.positional) || self.now.position.functions > 0)
-        {
+        let has_set = std::mem::take(&mut self.now.has_set_parameters);
+        if let Some(before) = before.filter(|_| !has_set || self.now.position.functions > 0) {
             self.state.positional = before;
         }
         let result = match result {
@@ -130,7 +139,7 @@ impl Interpreter<'_> {
 
     fn syntax_error(&mut self, message: &[u8], status: u8) -> Flow {
         self.write_stderr(message)?;
-        if self.is_on(Opt::Posix) && !self.now.traps.is_any_running() { Err(Unwind::Exit(status)) } else { Ok(status) }
+        if self.now.traps.is_any_running() { Ok(status) } else { self.special_failure(status) }
     }
 
     /// Moves `read` to the end of the line that `through` is in, and prints what it passes if `set -v` is on.

@@ -2,7 +2,7 @@
 
 use wentle_commands::bytes;
 
-use super::{Flow, Interpreter};
+use super::{Flow, Interpreter, Unwind};
 use crate::builtins::number;
 use crate::options::Opt;
 use crate::syntax::ast::{Command, CommandKind, For};
@@ -17,7 +17,7 @@ impl Interpreter<'_> {
     pub fn trace(&mut self, text: &[u8]) -> Flow<()> {
         let prompt = self.trace_prompt()?;
         let first = self.state.variables.charset().first(&prompt).map_or(0, |first| first.byte_len());
-        let levels = prompt[..first].repeat(self.now.position.trace_level.min(MOST_LEVELS) as usize - 1);
+        let levels = prompt[..first].repeat(self.now.position.trace_level.clamp(1, MOST_LEVELS) as usize - 1);
         let chosen = self.state.variables.value(b"BASH_XTRACEFD").and_then(|text| i32::try_from(number(text)?).ok());
         let descriptor = chosen.filter(|&chosen| self.descriptors.get(chosen).is_some()).unwrap_or(2);
         self.write(descriptor, &bytes![levels, prompt, text, "\n"]).map(drop)
@@ -33,7 +33,10 @@ impl Interpreter<'_> {
         let expanded = self.expand_prompt(&prompt);
         self.state.options.set(Opt::XTrace, true);
         (self.state.status, self.now.substitution_status) = saved;
-        expanded
+        match expanded {
+            Err(Unwind::Abandon | Unwind::Fatal) => Ok(prompt),
+            expanded => expanded,
+        }
     }
 
     pub(super) fn trace_fields(&mut self, fields: &[Vec<u8>]) -> Flow<()> {

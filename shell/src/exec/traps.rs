@@ -193,7 +193,7 @@ impl Interpreter<'_> {
         self.now.traps.running = running;
         (self.state.status, self.state.pipe_status, self.state.line, self.now.substitution_status) = saved;
         self.state.last_argument = last_argument;
-        result.map(drop)
+        result.map(drop).map_err(|unwind| unwind.with_jump_status(|_| self.state.status))
     }
 
     /// Acts on the signals that arrived during the last command.

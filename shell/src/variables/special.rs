@@ -139,6 +139,7 @@ impl Interpreter<'_> {
         let value = self.state.variables.value(name);
         match name {
             b"GLOBIGNORE" if value != Some(b"") => self.state.options.set(Opt::DotGlob, value.is_some()),
+            b"PATH" => self.now.hashed = Default::default(),
             b"POSIXLY_CORRECT" => self.state.options.set(Opt::Posix, value.is_some()),
             _ => return self.check_locale(name, ": No such file or directory"),
         }
