@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::options::{Opt, Options};
 use crate::syntax::ast;
-use crate::variables::Variables;
+use crate::variables::{Charge, Variables};
 
 /// The value of `$$` in a call.
 pub const FIRST_PID: u32 = 2;
@@ -65,6 +65,8 @@ pub struct Function {
     pub is_readonly: bool,
     /// `declare -t`: it inherits the DEBUG and RETURN traps.
     pub is_traced: bool,
+    /// Counts its tree as memory for as long as any shell has it.
+    pub _charge: Arc<Charge>,
 }
 
 /// One element each of `FUNCNAME`, `BASH_SOURCE` and `BASH_LINENO`.

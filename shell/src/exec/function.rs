@@ -49,20 +49,27 @@ impl Interpreter<'_> {
             (None, _) => Arc::from(&b"main"[..]),
         };
         let old = self.state.functions.get(name);
-        if old.is_none() {
-            let span = definition.body.span;
-            self.task.budget().charge(tree_size(span.end - span.start + name.len()))?;
-        }
+        let size = self.function_size(definition);
+        self.make_room(size)?;
         let function = Function {
             definition: Arc::clone(definition),
             source,
             line: first_line(definition),
             is_exported: old.is_some_and(|old| old.is_exported) || self.is_on(Opt::AllExport),
+            _charge: Arc::new(self.state.variables.meter().charge(size)),
             is_readonly: false,
             is_traced: old.is_some_and(|old| old.is_traced),
         };
         Arc::make_mut(&mut self.state.functions).insert(name.to_vec(), function);
         Ok(())
+    }
+
+    /// The memory that a definition keeps: its tree, and the whole text around it unless another function keeps that.
+    fn function_size(&self, definition: &ast::Function) -> usize {
+        let (text, span) = (&definition.name.source.source, definition.body.span);
+        let size = tree_size(span.end - span.start);
+        let shares_text = |other: &Function| Arc::ptr_eq(&other.definition.name.source.source, text);
+        if text.len() <= size || self.state.functions.values().any(shares_text) { size } else { size + text.len() }
     }
 
     /// Calls `function` with `fields`, the first of which is its name.

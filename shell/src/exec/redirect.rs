@@ -1,7 +1,9 @@
 //! Redirections: their targets are expanded for the hooks to see, then opened from left to right, and undone afterwards.
 
-use wentle_commands::{Effects, Stream, bytes};
-use wentle_runtime::Stop;
+use std::cell::Cell;
+
+use wentle_commands::{Effects, Feed, Stream, bytes};
+use wentle_runtime::{Halt, Reservation, Stop, Task};
 use wentle_vfs::{Errno, OpenMode};
 
 use super::{Flow, Interpreter};
@@ -45,6 +47,18 @@ pub(super) enum Lasting {
 pub(super) struct Undo {
     replaced: Vec<(i32, Option<Stream>)>,
     backups: usize,
+}
+
+/// The text of a here-document or a here-string, which counts as memory while it is open.
+struct Document {
+    text: Cell<Vec<u8>>,
+    _held: Reservation,
+}
+
+impl Feed for Document {
+    fn read(&self, _: Task<'_>) -> Result<Result<Vec<u8>, Errno>, Halt> {
+        Ok(Ok(self.text.take()))
+    }
 }
 
 impl Plan<'_> {
@@ -165,7 +179,9 @@ impl Interpreter<'_> {
                 };
             }
         };
-        self.attach(redirect, Stream::of_text(text), undo)
+        let mut held = self.task.budget().reservation();
+        held.grow(text.len())?;
+        self.attach(redirect, Stream::of_feed(Document { text: Cell::new(text), _held: held }), undo)
     }
 
     fn open_onto(&mut self, redirect: &Redirect, mode: FileMode, path: &[u8], undo: &mut Undo) -> Step {

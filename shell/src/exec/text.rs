@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use bstr::ByteSlice;
 use wentle_commands::bytes;
-use wentle_runtime::{Stop, StopKind};
+use wentle_runtime::{Reservation, Stop, StopKind};
 
 use super::{Event, Flow, Interpreter, Position, Unwind};
 use crate::Syntax;
@@ -28,21 +28,23 @@ pub(super) fn count_lines(source: &[u8], start: usize, end: usize) -> u32 {
 pub(super) struct Parsed {
     pub(super) program: Program,
     pub(super) error: Option<Box<SyntaxError>>,
+    _held: Reservation,
 }
 
 impl Interpreter<'_> {
     pub(super) fn parse(&self, text: &[u8], context: &str, first_line: u32) -> Flow<Parsed> {
-        self.task.budget().fits(tree_size(text.len()))?;
+        let mut held = self.task.budget().reservation();
+        held.grow(tree_size(text.len()))?;
         self.task.tick_by(text.len() / 8)?;
         let text = &*if text.contains(&0) { Cow::Owned(text.replace(b"\0", b"")) } else { Cow::Borrowed(text) };
         let parsed = match syntax::parse(text, Origin { name: self.state.source_name(), context, first_line }) {
-            Ok(program) => Parsed { program, error: None },
+            Ok(program) => Parsed { program, error: None, _held: held },
             Err(error) if error.kind == SyntaxErrorKind::TooDeep => {
                 return Err(
                     Stop::limit(format!("the commands nest more than {MAX_NESTING} deep; use fewer levels")).into()
                 );
             }
-            Err(mut error) => Parsed { program: std::mem::take(&mut error.before), error: Some(error) },
+            Err(mut error) => Parsed { program: std::mem::take(&mut error.before), error: Some(error), _held: held },
         };
         if self.call.setup.syntax == Syntax::Core {
             profile::check_core(&parsed.program)

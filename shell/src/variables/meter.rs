@@ -12,7 +12,7 @@ impl Meter {
         self.0.load(Ordering::Relaxed)
     }
 
-    pub(super) fn charge(&self, bytes: usize) -> Charge {
+    pub fn charge(&self, bytes: usize) -> Charge {
         self.0.fetch_add(bytes, Ordering::Relaxed);
         Charge { meter: self.clone(), bytes }
     }
@@ -20,7 +20,7 @@ impl Meter {
 
 /// One allocation's share of a [`Meter`]. It is counted again when cloned, and given back when dropped.
 #[derive(Debug)]
-pub(super) struct Charge {
+pub struct Charge {
     meter: Meter,
     bytes: usize,
 }

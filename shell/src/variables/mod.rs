@@ -20,8 +20,7 @@ use wentle_commands::common::charset::Charset;
 
 use crate::options::Options;
 pub use array::{Associative, Indexed, bucket};
-use meter::Charge;
-pub use meter::Meter;
+pub use meter::{Charge, Meter};
 pub use read::{Key, Place, Resolved};
 pub use special::Special;
 pub use text::Text;

@@ -2,6 +2,8 @@
 
 mod calls;
 mod hooks;
+mod language;
 mod limits;
 mod mounts;
+mod runaways;
 mod support;

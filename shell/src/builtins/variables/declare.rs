@@ -303,7 +303,7 @@ impl Interpreter<'_> {
             flags.reach = Reach::Visible;
         }
         match Declaration::new(command, flags).declare_list(self, assignment, elements) {
-            Ok(()) | Err(Failure::Usage(_) | Failure::Help) => Ok(()),
+            Ok(()) | Err(Failure::Usage(_) | Failure::Misuse(_) | Failure::Help) => Ok(()),
             Err(Failure::Error(message, _)) => self.report(message).and(Err(self.expansion_failure())),
             Err(Failure::Unwind(unwind)) => Err(unwind),
         }
