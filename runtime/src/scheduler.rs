@@ -267,7 +267,7 @@ impl<'a> Task<'a> {
     /// Starts a task, which first runs when this one waits or ends its turn.
     pub fn spawn(self, body: impl FnOnce(Task<'_>) -> Result<Exit, Halt> + 'static) -> Result<Job, Stop> {
         let ancestors = self.job.0.ancestors.iter().copied().chain([self.job.id()]).collect();
-        self.job.0.scheduler.spawn(ancestors, body)
+        self.job.0.scheduler.spawn(ancestors, |task| task.unless_stopped().and_then(|()| body(task)))
     }
 
     /// Waits for a task to end.

@@ -10,10 +10,9 @@ pub static COLON: Builtin = Builtin::new(":", "", "Does nothing, and succeeds.",
 pub static TRUE: Builtin = Builtin::new("true", "", "Does nothing, and succeeds.", |_, _| Ok(0));
 pub static FALSE: Builtin = Builtin::new("false", "", "Does nothing, and fails.", |_, _| Ok(1));
 
-pub static BREAK: Builtin = Builtin::new("break", "[n]", "Leaves the loop, or n loops.", |shell, args| {
-    jump(shell, args, Jump::Break)
-})
-.special();
+pub static BREAK: Builtin =
+    Builtin::new("break", "[n]", "Leaves the loop, or n loops.", |shell, args| jump(shell, args, Jump::Break))
+        .special();
 
 pub static CONTINUE: Builtin =
     Builtin::new("continue", "[n]", "Starts the next round of the loop, or of the nth loop out.", |shell, args| {

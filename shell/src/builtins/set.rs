@@ -88,12 +88,7 @@ fn names_option(words: &[Vec<u8>]) -> bool {
     words.first().is_some_and(|word| !matches!(word.as_slice(), [] | [b'-' | b'+', ..]))
 }
 
-fn set_letter(
-    shell: &mut Interpreter<'_>,
-    letter: u8,
-    on: bool,
-    words: &mut &[Vec<u8>],
-) -> Outcome<()> {
+fn set_letter(shell: &mut Interpreter<'_>, letter: u8, on: bool, words: &mut &[Vec<u8>]) -> Outcome<()> {
     match Opt::with_letter(letter) {
         Some(option) => Ok(shell.switch(option, on)?),
         None if letter == b'r' && on => Err(Stop::unsupported("the restricted shell, `set -r`,", "").into()),

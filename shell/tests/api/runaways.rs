@@ -56,8 +56,8 @@ fn endless_recursion_runs_out_of_levels() {
 
 #[test]
 fn a_fork_bomb_runs_out_of_jobs() {
-    assert_stops("jobs at once", &["f() { f | f; }; f", "f() { cat <(f); }; f"]);
-    assert_stops("limit", &[":() { : | : & }; :", "f() { f & }; f"]);
+    assert_stops("jobs at once", &["f() { f | f; }; f"]);
+    assert_stops("limit", &[":() { : | : & }; :", "f() { f & }; f", "f() { cat <(f); }; f"]);
 }
 
 #[test]
@@ -71,7 +71,7 @@ fn what_grows_without_end_runs_out_of_memory() {
             ". /dev/zero",
             "f() { f \"$1$1\"; }; f a",
             "x=a; for i in {1..20}; do x=$x$x; done; while :; do exec {n}<<<$x; done",
-            "x=:; for i in {1..10}; do x=\"$x;$x\"; done; while :; do eval \"f$((i++))() { $x; }\"; done",
+            "x=a; for i in {1..17}; do x=$x$x; done; while :; do eval \"f$((i++))() { :; } #$x\"; done",
         ],
     );
 }
@@ -126,12 +126,14 @@ impl Clock for Impatient {
 
 #[test]
 fn a_cancel_ends_busy_loops_and_sleeps_without_running_traps() {
-    for call in ["while :; do :; done", "for ((;;)); do f() { :; }; done", "sleep 5", "sleep 5 & wait", "x=$(sleep 5)"] {
+    for call in ["while :; do :; done", "for ((;;)); do f() { :; }; done", "sleep 5", "sleep 5 & wait", "x=$(sleep 5)"]
+    {
         let cancel = Cancel::new();
         let clock = ManualClock::new(SystemTime::UNIX_EPOCH);
         let clock = Arc::new(Impatient { clock, cancel: cancel.clone(), readings: 0.into() });
         let mut shell = after("").clock(clock.clone()).build().unwrap();
-        let outcome = shell.run_with(format!("trap 'echo no' EXIT; {call}"), CallOptions::new().cancel(cancel)).unwrap();
+        let outcome =
+            shell.run_with(format!("trap 'echo no' EXIT; {call}"), CallOptions::new().cancel(cancel)).unwrap();
         assert_eq!(outcome.stopped().map(|stop| stop.kind()), Some(StopKind::Cancelled), "{call}");
         assert_eq!(outcome.stdout(), b"", "{call}");
         assert!(clock.clock.elapsed() < Duration::from_secs(1), "{call}");
