@@ -4,10 +4,12 @@
 //! nanoseconds cannot.
 
 mod civil;
+mod parse;
 mod posix;
 mod strftime;
 mod zone;
 
 pub use civil::{Civil, MONTHS, WEEKDAYS, days_from_civil, days_in_month, is_leap};
+pub use parse::{Moment, parse_date};
 pub use strftime::Dialect;
 pub use zone::{Abbreviation, LocalTime, Offset, Resolved, UnknownZone, Zone};
