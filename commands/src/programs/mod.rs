@@ -8,6 +8,7 @@ mod pwd;
 mod tail;
 mod truth;
 mod wc;
+mod xargs;
 
 use crate::Spec;
 
@@ -23,4 +24,5 @@ pub static PROGRAMS: &[&Spec] = &[
     &truth::FALSE,
     &truth::TRUE,
     &wc::SPEC,
+    &xargs::SPEC,
 ];

@@ -98,7 +98,9 @@ impl Items {
     fn time<'a>(&mut self, tokens: &'a [Token], allows_meridian: bool) -> Rest<'a> {
         let (hour, minute, nanos, rest) = match *tokens {
             [Unsigned(hour), Mark(b':'), Unsigned(minute), ref rest @ ..] => match *rest {
-                [Mark(b':'), Unsigned(second), ..] => (hour, minute.value, i128::from(second.value) * NANOS, &rest[2..]),
+                [Mark(b':'), Unsigned(second), ..] => {
+                    (hour, minute.value, i128::from(second.value) * NANOS, &rest[2..])
+                }
                 [Mark(b':'), Decimal(nanos, false), ..] => (hour, minute.value, nanos, &rest[2..]),
                 _ => (hour, minute.value, 0, rest),
             },
@@ -142,7 +144,8 @@ impl Items {
             [Signed(both), ..] => (both.value / 100, both.value % 100, 1),
             _ => return None,
         };
-        let minutes = hours.checked_mul(60)?.checked_add(minutes).filter(|minutes| minutes.unsigned_abs() <= 24 * 60)?;
+        let minutes =
+            hours.checked_mul(60)?.checked_add(minutes).filter(|minutes| minutes.unsigned_abs() <= 24 * 60)?;
         once(&mut self.zone, NamedZone::Fixed(base + minutes)).map(|()| &tokens[used..])
     }
 

@@ -128,7 +128,8 @@ impl Clocks {
             other => other.earliest(),
         };
         let found = self.zone.offset_at(seconds);
-        if let Some(is_dst) = is_dst.filter(|&is_dst| is_dst != found.is_dst || wall - seconds != found.seconds.into()) {
+        if let Some(is_dst) = is_dst.filter(|&is_dst| is_dst != found.is_dst || wall - seconds != found.seconds.into())
+        {
             let weeks = (1..=380).flat_map(|week| [-week, week]);
             let mut nearby = weeks.map(|week| self.zone.offset_at(seconds + week * 7 * DAY));
             let assumed = found.seconds + if is_dst { 3600 } else { -3600 };
