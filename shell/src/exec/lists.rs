@@ -61,7 +61,7 @@ impl Interpreter<'_> {
         let run = |shell: &mut Self| match pipeline.stages.as_slice() {
             [] => Ok(0),
             [command] => shell.run_command(command, pipeline.negated),
-            stages => shell.checked(pipeline.negated, |shell| shell.run_stages(stages)),
+            stages => shell.checked(pipeline.negated, |shell| shell.run_stages(stages, pipeline.negated)),
         };
         if !pipeline.negated {
             return run(self);

@@ -7,6 +7,7 @@ use wentle_vfs::{Errno, Permission, path};
 
 use super::{Flow, Interpreter, SHELLS};
 use crate::options::Opt;
+use crate::variables::ScopeKind;
 
 /// Where `command -p` looks, and `execvp` when there is no `PATH`.
 pub const STANDARD_PATH: &[u8] = b"/bin:/usr/bin";
@@ -82,8 +83,11 @@ impl Interpreter<'_> {
         }
         let variables = &self.state.variables;
         let is_temporary = variables.find(b"PATH").is_some_and(|(level, _)| {
-            level == variables.innermost() && variables.kind(level) == crate::variables::ScopeKind::Temporary
+            level == variables.innermost() && variables.kind(level) == ScopeKind::Temporary
         });
+        if is_temporary {
+            self.now.hashed = Hashed::default();
+        }
         let is_hashing = self.is_on(Opt::HashAll) && !is_temporary;
         let is_checking = self.is_on(Opt::CheckHash) || self.is_on(Opt::Posix);
         if let Some(path) = if is_hashing { self.recall(name) } else { None }

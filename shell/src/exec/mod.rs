@@ -188,6 +188,12 @@ impl Interpreter<'_> {
         let options = &mut self.state.options;
         match option {
             Opt::LoginShell | Opt::RestrictedShell => return Ok(()),
+            Opt::Comments | Opt::InteractiveComments => {
+                options.set(Opt::Comments, on);
+                options.set(Opt::InteractiveComments, on);
+            }
+            Opt::IgnoreEof if on => self.state.variables.store(b"IGNOREEOF", "10"),
+            Opt::IgnoreEof => drop(self.state.variables.remove(0, b"IGNOREEOF")),
             Opt::Emacs if on => options.set(Opt::Vi, false),
             Opt::Vi if on => options.set(Opt::Emacs, false),
             Opt::Posix if on != options.is_on(Opt::Posix) => {

@@ -12,7 +12,7 @@ use crate::syntax::ast::{Command, CommandKind};
 use crate::syntax::print;
 
 impl Interpreter<'_> {
-    pub(super) fn run_stages(&mut self, stages: &[Arc<Command>]) -> Flow {
+    pub(super) fn run_stages(&mut self, stages: &[Arc<Command>], is_negated: bool) -> Flow {
         let own = stages.last().filter(|_| self.is_on(Opt::LastPipe) && !self.is_on(Opt::Monitor));
         let (children, rest) = self.start_stages(stages, stages.len() - usize::from(own.is_some()), |_| {})?;
         let own_status = own.map(|last| self.run_last_stage(last, rest)).transpose()?;
@@ -28,7 +28,15 @@ impl Interpreter<'_> {
         }
         statuses.extend(own_status);
         let status = pipeline_status(&statuses, self.is_on(Opt::PipeFail));
+        let last = (statuses[statuses.len() - 1], &stages[stages.len() - 1]);
         self.state.pipe_status = statuses;
+        if own.is_none() {
+            self.state.line = last.1.line;
+            // Bash takes a subshell at the end for a command of its own, so its failure is trapped twice.
+            if matches!(last.1.kind, CommandKind::Subshell(_)) && last.0 != 0 {
+                self.checked(is_negated, |_| Ok(status))?;
+            }
+        }
         Ok(status)
     }
 

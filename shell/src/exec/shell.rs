@@ -16,7 +16,7 @@ use crate::options::{Family, Opt};
 use crate::state::{Frame, FrameKind, Input};
 use crate::syntax::ast::CommandKind;
 use crate::syntax::{SyntaxErrorKind, parse_template};
-use crate::variables::Attributes;
+use crate::variables::{Attributes, Value};
 
 /// The names of the shell in `/usr/bin`.
 pub const SHELLS: [&str; 2] = ["bash", "sh"];
@@ -97,7 +97,7 @@ impl Interpreter<'_> {
         while let [word, rest @ ..] = words {
             let (sign, letters) = match word.as_slice() {
                 b"-" | b"--" => return Ok(rest),
-                [b'-', b'-', name @ ..] => {
+                [b'-', b'-', name @ ..] | [b'-', name @ ..] if word[1] == b'-' || is_long_option(name) => {
                     words = rest.get(self.read_long_option(name, request)?..).unwrap_or_default();
                     continue;
                 }
@@ -180,6 +180,9 @@ impl Interpreter<'_> {
                     for option in value.split_str(":").filter_map(|name| Opt::named(family, name)) {
                         self.switch(option, true)?;
                     }
+                }
+                b"OLDPWD" if self.with_fs(|fs| Ok(fs.enter(value)?.is_err()))? => {
+                    self.state.variables.update(0, name, |previous, _| previous.value = Value::Unset);
                 }
                 b"POSIXLY_CORRECT" => self.switch(Opt::Posix, true)?,
                 _ => {
@@ -288,6 +291,11 @@ impl Interpreter<'_> {
         }
         Ok(false)
     }
+}
+
+/// Bash takes these with one dash too.
+fn is_long_option(name: &[u8]) -> bool {
+    matches!(name, b"help" | b"login" | b"noediting" | b"noprofile" | b"norc" | b"posix" | b"verbose" | b"version")
 }
 
 fn unsupported_option(option: &[u8]) -> Unwind {

@@ -88,11 +88,11 @@ impl Interpreter<'_> {
         for assignment in &simple.assignments {
             self.assign_temporary(assignment)?;
         }
-        if self.is_on(Opt::XTrace) {
-            self.trace_fields(fields)?;
-        }
         let name = &fields[0][..];
         let setting = Setting { redirects: &command.redirects, has_prefix: !simple.assignments.is_empty() };
+        if self.is_on(Opt::XTrace) {
+            self.without_prefix(setting, |shell| shell.trace_fields(fields))?;
+        }
         let is_special = self.is_on(Opt::Posix) && builtins::find(name).is_some_and(|builtin| builtin.is_special);
         let function = if is_special { None } else { self.state.functions.get(name).cloned() };
         let target = match function.map(Target::Function).or_else(|| builtins::find(name).map(Target::Builtin)) {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use wentle_commands::bytes;
 
-use super::{Flow, Interpreter};
+use super::{Flow, Interpreter, Unwind};
 use crate::syntax::ast::TimeFormat;
 
 const DEFAULT: &[u8] = b"\nreal\t%3lR\nuser\t%3lU\nsys\t%3lS";
@@ -15,7 +15,7 @@ impl Interpreter<'_> {
     pub(super) fn timed(&mut self, format: TimeFormat, work: impl FnOnce(&mut Self) -> Flow) -> Flow {
         let start = self.task.budget().elapsed();
         let result = work(self);
-        if let Err(super::Unwind::Halt(_) | super::Unwind::Signal(_) | super::Unwind::Abandon) = result {
+        if let Err(Unwind::Halt(_) | Unwind::Signal(_) | Unwind::Return(_)) = result {
             return result;
         }
         let format = match format {
