@@ -15,6 +15,8 @@ pub const FIRST_PID: u32 = 2;
 pub struct State {
     pub variables: Variables,
     pub functions: Arc<BTreeMap<Vec<u8>, Function>>,
+    /// What `alias` has defined. `exec::alias` expands them under `expand_aliases`.
+    pub aliases: Arc<BTreeMap<Vec<u8>, Vec<u8>>>,
     pub options: Options,
     /// `$0`.
     pub name: Arc<[u8]>,
@@ -106,6 +108,7 @@ impl State {
         Self {
             variables,
             functions: Arc::default(),
+            aliases: Arc::default(),
             options: Options::default(),
             name: Arc::from(&b"bash"[..]),
             positional: Arc::default(),

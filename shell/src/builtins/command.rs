@@ -6,6 +6,7 @@ use super::{Args, Builtin, Failure, Outcome};
 use crate::exec::lookup::STANDARD_PATH;
 use crate::exec::{Flow, Interpreter};
 use crate::options::Opt;
+use crate::variables::print::single_quoted;
 
 pub static COMMAND: Builtin = Builtin::new(
     "command",
@@ -32,6 +33,7 @@ pub const KEYWORDS: &str =
 
 /// One of the things that a name stands for.
 enum Meaning {
+    Alias(Vec<u8>),
     Keyword,
     Function,
     Builtin,
@@ -74,6 +76,7 @@ fn command(shell: &mut Interpreter<'_>, args: Args<'_>) -> Outcome {
             None if style == b'V' => args.warn(shell, bytes![name, ": not found"])?,
             None => {}
             Some(meaning) if style == b'V' => shell.print(meaning.sentence(shell, name))?,
+            Some(Meaning::Alias(value)) => shell.print(bytes!["alias ", name, "=", single_quoted(&value), "\n"])?,
             Some(meaning) => shell.print(bytes![meaning.path().unwrap_or(name), "\n"])?,
         }
     }
@@ -113,6 +116,8 @@ fn describe(shell: &mut Interpreter<'_>, args: Args<'_>) -> Outcome {
 fn meanings(shell: &mut Interpreter<'_>, name: &[u8], query: Query<'_>) -> Flow<Vec<Meaning>> {
     let mut meanings = Vec::new();
     if !query.only_files {
+        let alias = shell.state.aliases.get(name).filter(|_| shell.is_on(Opt::ExpandAliases));
+        meanings.extend(alias.cloned().map(Meaning::Alias));
         meanings.extend(KEYWORDS.split(' ').any(|keyword| keyword.as_bytes() == name).then_some(Meaning::Keyword));
         let is_function = !query.skips_functions && shell.state.functions.contains_key(name);
         meanings.extend(is_function.then_some(Meaning::Function));
@@ -137,6 +142,7 @@ fn meanings(shell: &mut Interpreter<'_>, name: &[u8], query: Query<'_>) -> Flow<
 impl Meaning {
     fn word(&self) -> &'static str {
         match self {
+            Self::Alias(_) => "alias",
             Self::Keyword => "keyword",
             Self::Function => "function",
             Self::Builtin => "builtin",
@@ -154,6 +160,7 @@ impl Meaning {
     fn sentence(&self, shell: &Interpreter<'_>, name: &[u8]) -> Vec<u8> {
         let is_special = shell.is_on(Opt::Posix) && super::find(name).is_some_and(|builtin| builtin.is_special);
         let what = match self {
+            Self::Alias(value) => bytes!["aliased to `", value, "'"],
             Self::Keyword => bytes!["a shell keyword"],
             Self::Function => bytes!["a function\n", shell.function_text(name).unwrap_or_default()],
             Self::Builtin => bytes!["a ", if is_special { "special " } else { "" }, "shell builtin"],

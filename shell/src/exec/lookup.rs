@@ -82,9 +82,9 @@ impl Interpreter<'_> {
             return Ok(Some(name.to_vec()));
         }
         let variables = &self.state.variables;
-        let is_temporary = variables.find(b"PATH").is_some_and(|(level, _)| {
-            level == variables.innermost() && variables.kind(level) == ScopeKind::Temporary
-        });
+        let is_temporary = variables
+            .find(b"PATH")
+            .is_some_and(|(level, _)| level == variables.innermost() && variables.kind(level) == ScopeKind::Temporary);
         if is_temporary {
             self.now.hashed = Hashed::default();
         }

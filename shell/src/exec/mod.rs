@@ -4,6 +4,7 @@
 //! process is done by a copy of the [`Interpreter`] (`subshell`), on a task of its own if it runs beside its parent.
 
 mod admit;
+mod alias;
 mod compound;
 mod flow;
 mod function;

@@ -10,12 +10,12 @@ use wentle_vfs::{Errno, path};
 
 use super::launch::{Exported, Handover, Starter};
 use super::subshell::Fork;
-use super::text::Reader;
+use super::text::Source;
 use super::{Flow, Interpreter, Position, Transient, Unwind};
 use crate::options::{Family, Opt};
 use crate::state::{Frame, FrameKind, Input};
 use crate::syntax::ast::CommandKind;
-use crate::syntax::{SyntaxErrorKind, parse_template};
+use crate::syntax::parse_template;
 use crate::variables::{Attributes, Value};
 
 /// The names of the shell in `/usr/bin`.
@@ -81,12 +81,12 @@ impl Interpreter<'_> {
             self.switch(Opt::Posix, true)?;
         }
         match input {
-            Input::Stdin => self.run_stdin(),
+            Input::Stdin => self.run_stream(|shell| shell.descriptors.stream(0), Source::FILE),
             Input::Script => self.run_script(source),
             Input::Argument => {
                 self.state.name = name[..].into();
                 self.state.variables.store(b"BASH_EXECUTION_STRING", source);
-                let parsed = self.parse(source, "-c", 1)?;
+                let parsed = self.parse(source, Source::ARGUMENT)?;
                 self.run_argument(&parsed.program, parsed.error.as_deref())
             }
         }
@@ -198,7 +198,7 @@ impl Interpreter<'_> {
 
     /// Defines a function if `body` is one definition and nothing else. None of it runs.
     fn import_function(&mut self, name: &[u8], body: &[u8]) -> Flow<()> {
-        let parsed = self.parse(&bytes![name, " ", body], "", 0)?;
+        let parsed = self.parse(&bytes![name, " ", body], Source::string("", 0))?;
         if let ([line], None) = (parsed.program.lines.as_slice(), parsed.error)
             && let Some(command) = super::subshell::only_command(&line.list)
             && let CommandKind::Function(definition) = &command.kind
@@ -252,44 +252,8 @@ impl Interpreter<'_> {
         let frame =
             Frame { kind: FrameKind::Script, name: b"main".to_vec(), source: path.into(), line: 0, outer: None };
         self.state.frame = Some(Arc::new(frame));
-        let parsed = self.parse(&text, "", 1)?;
-        self.run_lines(&parsed.program, parsed.error.as_deref(), Reader::File)
-    }
-
-    /// Reads no further than the command that it is about to run, which may read the rest itself.
-    fn run_stdin(&mut self) -> Flow {
-        let (mut text, mut first_line) = (Vec::new(), 1u32);
-        loop {
-            let has_more = self.read_line_of_stdin(&mut text)?;
-            let parsed = self.parse(&text, "", first_line)?;
-            let is_open = parsed.error.as_ref().is_some_and(|error| error.kind == SyntaxErrorKind::Incomplete)
-                || parsed.program.lines.iter().any(|line| !line.warnings.is_empty())
-                || text.ends_with(b"\\\n");
-            if is_open && has_more {
-                continue;
-            }
-            let status = self.run_lines(&parsed.program, parsed.error.as_deref(), Reader::File)?;
-            if parsed.error.is_some() {
-                return Ok(status);
-            }
-            if !has_more || self.is_on(Opt::OneCmd) {
-                return Ok(self.state.status);
-            }
-            first_line = first_line.saturating_add(text.find_iter("\n").count() as u32);
-            text.clear();
-        }
-    }
-
-    /// Appends a line to `text`, and says whether there may be more.
-    fn read_line_of_stdin(&self, text: &mut Vec<u8>) -> Flow<bool> {
-        let stdin = self.descriptors.stream(0);
-        while let Ok(1..) = stdin.read_through(self.task, text, usize::MAX, b'\n')? {
-            self.task.budget().fits(text.len())?;
-            if text.ends_with(b"\n") {
-                return Ok(true);
-            }
-        }
-        Ok(false)
+        let parsed = self.parse(&text, Source::FILE)?;
+        self.run_lines(&parsed.program, parsed.error.as_deref(), Source::FILE)
     }
 }
 

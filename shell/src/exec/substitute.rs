@@ -9,7 +9,7 @@ use wentle_runtime::{Halt, PipeWriter, Reservation, Task};
 use wentle_vfs::Errno;
 
 use super::redirect::Lasting;
-use super::text::Reader;
+use super::text::Source;
 use super::{Flow, Interpreter};
 use crate::options::Opt;
 use crate::syntax::ast::{Backticks, Command, CommandKind, Descriptor, Direction, FileMode, List, RedirectKind};
@@ -48,14 +48,15 @@ impl Interpreter<'_> {
     /// The output of `` `…` ``, without NULs and trailing newlines. It sets `$?`.
     pub fn substitute_backticks(&mut self, backticks: &Arc<Backticks>) -> Flow<Vec<u8>> {
         let Backticks { program, error } = &**backticks;
+        let source = Source::string("command substitution", self.state.line);
         self.capture(|child| match (program.lines.as_slice(), error) {
             ([line], None) if let Some(command) = lone_input(&line.list) => child.copy_input(command),
             (_, None) => {
                 child.note_last_line(program);
-                child.run_lines(program, None, Reader::String)
+                child.run_lines(program, None, source)
             }
             (_, Some(error)) => {
-                child.run_lines(program, None, Reader::String)?;
+                child.run_lines(program, None, source)?;
                 child.write_stderr(error).map(|()| 2)
             }
         })

@@ -4,9 +4,10 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use bstr::ByteSlice;
-use wentle_commands::bytes;
+use wentle_commands::{Stream, bytes};
 use wentle_runtime::{Reservation, Stop, StopKind};
 
+use super::alias::Rewritten;
 use super::{Event, Flow, Interpreter, Position, Unwind};
 use crate::Syntax;
 use crate::options::Opt;
@@ -31,8 +32,19 @@ pub(super) struct Parsed {
     _held: Reservation,
 }
 
+impl Parsed {
+    /// Whether bash would read another line before it ran `text`.
+    fn is_open(&self, text: &[u8]) -> bool {
+        let backslashes = text.iter().rev().skip(1).take_while(|&&byte| byte == b'\\').count();
+        self.error.as_ref().is_some_and(|error| error.kind == SyntaxErrorKind::Incomplete)
+            || self.program.lines.iter().any(|line| !line.warnings.is_empty())
+            || backslashes % 2 == 1
+    }
+}
+
 impl Interpreter<'_> {
-    pub(super) fn parse(&self, text: &[u8], context: &str, first_line: u32) -> Flow<Parsed> {
+    pub(super) fn parse(&self, text: &[u8], source: Source<'_>) -> Flow<Parsed> {
+        let Source { context, first_line, .. } = source;
         let mut held = self.task.budget().reservation();
         held.grow(tree_size(text.len()))?;
         self.task.tick_by(text.len() / 8)?;
@@ -63,16 +75,17 @@ impl Interpreter<'_> {
                 last.is_some_and(|command| command.redirects.is_empty())
             });
         }
-        self.run_lines(program, error, Reader::String)
+        self.run_lines(program, error, Source::ARGUMENT)
     }
 
     /// Parses and runs `text` in this shell, as `eval` does. `context` goes into its syntax errors.
     pub fn run_text(&mut self, text: &[u8], context: &str, first_line: u32) -> Flow {
-        let parsed = self.parse(text, context, first_line)?;
+        let source = Source::string(context, first_line);
+        let parsed = self.parse(text, source)?;
         let line = self.state.line;
         let result = self.nested(|shell| {
             shell.now.position.trace_level += 1;
-            shell.run_lines(&parsed.program, parsed.error.as_deref(), Reader::String)
+            shell.run_lines(&parsed.program, parsed.error.as_deref(), source)
         });
         self.state.line = line;
         result
@@ -105,16 +118,19 @@ impl Interpreter<'_> {
         result
     }
 
-    pub(super) fn run_lines(&mut self, program: &Program, error: Option<&SyntaxError>, reader: Reader) -> Flow {
+    pub(super) fn run_lines(&mut self, program: &Program, error: Option<&SyntaxError>, source: Source<'_>) -> Flow {
         let mut status = 0;
         let mut read = 0;
         for line in &program.lines {
+            if source.may_have_aliases && self.has_alias(&program.source, line) {
+                return self.run_rest(program, read, source);
+            }
             self.echo_input(program, &mut read, line.span.end)?;
             if let Some(message) = line.extglob_error.as_ref().filter(|_| !self.is_on(Opt::ExtGlob)) {
                 return self.syntax_error(message, 2);
             }
-            status = self.run_line(line, reader)?;
-            if reader == Reader::File && self.is_on(Opt::OneCmd) {
+            status = self.run_line(line, source.reader)?;
+            if source.reader == Reader::File && self.is_on(Opt::OneCmd) {
                 return Ok(status);
             }
         }
@@ -124,6 +140,52 @@ impl Interpreter<'_> {
         self.echo_input(program, &mut read, error.span.end)?;
         let status = self.syntax_error(&error.message, error.status)?;
         if error.ends_shell { Err(Unwind::Exit(status)) } else { Ok(status) }
+    }
+
+    /// Reads the text of `program` anew from `start`, now that aliases change what it means.
+    #[cold]
+    fn run_rest(&mut self, program: &Program, start: usize, source: Source<'_>) -> Flow {
+        let first_line = source.first_line.saturating_add(count_lines(&program.source, 0, start));
+        let rest = Stream::of_text(program.source[start..].to_vec());
+        self.run_stream(|_| rest.clone(), Source { first_line, ..source })
+    }
+
+    /// Reads no further than the command that it is about to run, which may read the rest itself.
+    pub(super) fn run_stream(&mut self, input: impl Fn(&Self) -> Stream, mut source: Source<'_>) -> Flow {
+        source.may_have_aliases = false;
+        loop {
+            let mut command = Rewritten::default();
+            let mut has_more = self.read_physical_line(&input(self), &mut command.text)?;
+            let mut lines = 1;
+            let parsed = loop {
+                let parsed = self.parse(&command.text, source)?;
+                if has_more && parsed.is_open(&command.text) {
+                    has_more = self.read_physical_line(&input(self), &mut command.text)?;
+                    lines += 1;
+                } else if !self.expand_alias(&parsed.program.source, &parsed.program.lines, &mut command)? {
+                    break parsed;
+                }
+            };
+            let status = self.run_lines(&parsed.program, parsed.error.as_deref(), source)?;
+            if parsed.error.is_some() {
+                return Ok(status);
+            }
+            if !has_more || source.reader == Reader::File && self.is_on(Opt::OneCmd) {
+                return Ok(self.state.status);
+            }
+            source.first_line = source.first_line.saturating_add(lines);
+        }
+    }
+
+    /// Appends a line to `text`, and says whether there may be more.
+    fn read_physical_line(&self, input: &Stream, text: &mut Vec<u8>) -> Flow<bool> {
+        while let Ok(1..) = input.read_through(self.task, text, usize::MAX, b'\n')? {
+            self.task.budget().fits(text.len())?;
+            if text.ends_with(b"\n") {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     fn run_line(&mut self, line: &Line, reader: Reader) -> Flow {
@@ -159,9 +221,28 @@ impl Interpreter<'_> {
 
 /// Which of bash's two loops would read the lines.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Reader {
+enum Reader {
     /// That of `bash -c`, `eval`, `source` and traps.
     String,
     /// That of a script or of the standard input.
     File,
+}
+
+/// Where a text comes from.
+#[derive(Clone, Copy)]
+pub(super) struct Source<'a> {
+    reader: Reader,
+    /// What its syntax errors are said to be in.
+    context: &'a str,
+    first_line: u32,
+    may_have_aliases: bool,
+}
+
+impl<'a> Source<'a> {
+    pub(super) const ARGUMENT: Self = Self::string("-c", 1);
+    pub(super) const FILE: Self = Self { reader: Reader::File, ..Self::string("", 1) };
+
+    pub(super) const fn string(context: &'a str, first_line: u32) -> Self {
+        Self { reader: Reader::String, context, first_line, may_have_aliases: true }
+    }
 }

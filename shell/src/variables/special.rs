@@ -79,8 +79,14 @@ impl Interpreter<'_> {
         let number = |number: i64| Value::Scalar(Text::number(number));
         let text = |text: &[u8]| Value::Scalar(text.into());
         let list = |values: &mut dyn Iterator<Item = Text>| Value::Indexed(Arc::new(Indexed::of(values, meter)));
+        let table = |pairs: &mut dyn Iterator<Item = (&Vec<u8>, &Vec<u8>)>| {
+            let mut table = Associative::new(meter);
+            pairs.for_each(|(key, value)| table.insert(Text::new(key), Text::new(value)));
+            Value::Associative(Arc::new(table))
+        };
         match special {
-            Special::Aliases | Special::HashedCommands => Value::Associative(Arc::new(Associative::new(meter))),
+            Special::Aliases => table(&mut state.aliases.iter()),
+            Special::HashedCommands => table(&mut self.hashed().iter().map(|entry| (&entry.name, &entry.path))),
             Special::BashOptions => text(&state.options.names(Family::Shopt)),
             Special::CallLines => list(&mut state.frames().map(|frame| Text::number(frame.line.into()))),
             Special::CallSources => list(&mut state.frames().map(|frame| Text::new(&frame.source))),
