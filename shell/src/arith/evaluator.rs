@@ -5,7 +5,7 @@ use super::{Failure, Problem};
 use crate::exec::Interpreter;
 use crate::options::Opt;
 use crate::syntax::{parse_template, parse_word};
-use crate::variables::{Key, Text, Write};
+use crate::variables::{Key, Resolved, Text, Write};
 
 /// How deep variables may refer to variables, as in bash.
 const MAX_RECURSION: u32 = 1024;
@@ -234,7 +234,10 @@ impl<'a> Evaluator<'a, '_> {
         };
         let Some(text) = text else {
             if self.shell.is_on(Opt::NoUnset) && !self.shell.look_up(identifier)?.value.is_set() {
-                return Err(self.shell.unbound(identifier).into());
+                return Err(match self.shell.resolve(identifier)? {
+Resolved::Variable(place) => self.shell.unbound(&place.name).into(),
+_ => self.shell.unbound(identifier).into(),
+});
             }
             return Ok(Loaded { value: 0, key });
         };

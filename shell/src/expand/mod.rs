@@ -4,6 +4,7 @@ mod assign;
 mod buffer;
 mod fields;
 mod glob;
+mod list;
 mod operators;
 mod parameter;
 mod parts;

@@ -1,6 +1,7 @@
 //! Finds what a `${…}` is about, and expands the operators that ask whether it is set.
 
 use super::buffer::{Buffer, Origin, Purpose};
+use super::list::{List, Source};
 use super::parts::Quoting;
 use crate::exec::{Flow, Interpreter, Unwind};
 use crate::options::Opt;
@@ -15,6 +16,10 @@ pub enum Subject {
     Elements(Value, Spread),
     /// `$@` or `$*`.
     Arguments(Spread),
+}
+
+impl Subject {
+fn source(&self) -> Source { if matches!(self, Self::Arguments(_)) { Source::Arguments } else { Source::Elements } }
 }
 
 /// What an expansion gives.
@@ -105,8 +110,9 @@ impl<'t> Interpreter<'t> {
         match self.follow_indirection(written)? {
             Some(target) => self.push_request(Request { written, target: &target, quoting }, buffer),
             None => {
-                self.push_operation(Request { written, target: written, quoting }, Subject::Scalar(None), None, buffer)
-            }
+let target = Parameter { name: ParameterName::Positional(usize::MAX), subscript: None, ..written.clone() };
+self.push_request(Request { written, target: &target, quoting }, buffer)
+}
         }
     }
 
@@ -142,22 +148,22 @@ impl<'t> Interpreter<'t> {
                 let visible = self.state.variables.visible().into_iter();
                 let names = visible.filter(|(found, variable)| found.starts_with(name) && variable.is_visible());
                 let names: Vec<_> = names.map(|(name, _)| Text::new(name)).collect();
-                self.push_names(names, *spread, request.quoting, buffer)
+                let list = List { values: names, spread: *spread, source: Source::Elements };
+self.push_list(&list, request.written.operator.as_ref(), request.quoting, buffer)
             }
             (Some(Operator::Keys), Some(Subscript::All(spread))) => {
-                let keys = self.look_up(name)?.value.keys();
-                self.push_names(keys, *spread, request.quoting, buffer)
+                let list = List { values: self.look_up(name)?.value.keys(), spread: *spread, source: Source::Elements };
+self.push_list(&list, request.written.operator.as_ref(), request.quoting, buffer)
             }
             _ => {
-                let (subject, key) = self.subject(request.target)?;
+                let (subject, key) = match (&request.target.name, &request.target.subscript, &request.written.operator) {
+ // To an operator, a nameref to all the elements of an array is one string.
+ (ParameterName::Variable(name), None, Some(_)) => (Subject::Scalar(self.variable(name)?), None),
+ _ => self.subject(request.target)?,
+};
                 self.push_operation(request, subject, key, buffer)
             }
         }
-    }
-
-    /// Unlike values, an unquoted `*` of names or keys is one string even when `IFS` is empty.
-    fn push_names(&self, names: Vec<Text>, spread: Spread, quoting: Quoting, buffer: &mut Buffer<'t>) -> Flow<()> {
-        self.push_list(&names, spread, quoting, buffer)
     }
 
     fn push_operation(
@@ -177,7 +183,9 @@ impl<'t> Interpreter<'t> {
                 }
                 return match action {
                     TestAction::Default => self.push_operand(word, request.quoting, buffer),
-                    TestAction::Alternative => self.push_nothing(&subject, request.quoting, buffer),
+                    // An empty list still makes no field between double quotes.
+TestAction::Alternative if self.count(&subject) == 0 => self.push_subject(subject, request.quoting, buffer),
+TestAction::Alternative => Ok(()),
                     TestAction::Assign => {
                         buffer.push_result(request.quoting, &self.assign_default(request, key, word)?)
                     }
@@ -186,8 +194,7 @@ impl<'t> Interpreter<'t> {
             }
             other => other,
         };
-        if matches!(subject, Subject::Scalar(None)) && self.is_on(Opt::NoUnset) {
-            let source = request.written.source.text();
+        if matches!(subject, Subject::Scalar(None)) && self.is_on(Opt::NoUnset) && !self.describes_array(request)? { let source = request.written.source.text();
             return Err(if source.starts_with(b"${") {
                 self.unbound(&label(request.written))
             } else {
@@ -195,28 +202,27 @@ impl<'t> Interpreter<'t> {
             });
         }
         let Some(operator) = operator else { return self.push_subject(subject, request.quoting, buffer) };
-        match self.operate(request, operator, subject)? {
+        let source = subject.source();
+match self.operate(request, operator, subject)? {
             Expansion::One(text) => buffer.push_result(request.quoting, &text),
-            Expansion::Many(list, spread) => self.push_list(&list, spread, request.quoting, buffer),
+            Expansion::Many(values, spread) => self.push_list(&List { values, spread, source }, Some(operator), request.quoting, buffer),
         }
     }
 
-    fn push_subject(&self, subject: Subject, quoting: Quoting, buffer: &mut Buffer<'t>) -> Flow<()> {
+    /// Whether this is `@a` or `@A` of an array that has elements, if not the one that is named.
+fn describes_array(&mut self, request: Request<'_>) -> Flow<bool> {
+    match (&request.written.operator, request.variable_name()) {
+        (Some(Operator::Transform(b'a' | b'A')), Some(name)) => Ok(self.look_up(name)?.value.len() > 0),
+        _ => Ok(false),
+    }
+}
+
+fn push_subject(&self, subject: Subject, quoting: Quoting, buffer: &mut Buffer<'t>) -> Flow<()> {
         match subject {
             Subject::Scalar(value) => buffer.push_result(quoting, &value.unwrap_or_default()),
             Subject::Elements(_, spread) | Subject::Arguments(spread) => {
-                self.push_list(&self.values(&subject), spread, quoting, buffer)
+                self.push_list(&List { values: self.values(&subject), spread, source: subject.source() }, None, quoting, buffer)
             }
-        }
-    }
-
-    /// Between double quotes, an empty list still makes no field.
-    fn push_nothing(&self, subject: &Subject, quoting: Quoting, buffer: &mut Buffer<'t>) -> Flow<()> {
-        match subject {
-            Subject::Elements(_, spread) | Subject::Arguments(spread) if self.count(subject) == 0 => {
-                self.push_list(&[], *spread, quoting, buffer)
-            }
-            _ => Ok(()),
         }
     }
 
@@ -234,7 +240,9 @@ impl<'t> Interpreter<'t> {
             Subject::Scalar(value) => return value.as_ref().is_none_or(|value| colon && value.is_empty()),
             Subject::Elements(_, spread) | Subject::Arguments(spread) => *spread,
         };
-        let is_joined = spread == Spread::Joined && (quoting == Quoting::Double || purpose != Purpose::Fields);
+        // In an unquoted assignment, bash marks empty elements, and the list is then not null.
+let colon = colon && (quoting == Quoting::Double || purpose != Purpose::Text);
+let is_joined = spread == Spread::Joined && quoting == Quoting::Double;
         let count = self.count(subject);
         let has_no_separator = count == 1 || is_joined && self.ifs().is_empty();
         count == 0 || colon && has_no_separator && self.values(subject).iter().all(|value| value.is_empty())
@@ -289,8 +297,8 @@ impl<'t> Interpreter<'t> {
                     None => return self.fail_expansion([subscript.text(), b"]: bad array subscript"].concat()),
                 }
             }
-            _ => self.subject(request.target)?.0,
-        };
+            (Some(name), None) if self.is_nameref(name) && matches!(self.resolve(name)?, Resolved::Element(_)) => return Ok(0),
+_ => self.subject(request.target)?.0, };
         match subject {
             Subject::Scalar(Some(text)) => Ok(self.charset_for(&text).count(&text)),
             Subject::Scalar(None) if self.is_on(Opt::NoUnset) && request.target.name != ParameterName::LastJob => {

@@ -1,8 +1,8 @@
 //! Expands the parts of a word, from left to right, into a buffer.
 
-use super::buffer::{Buffer, Origin, Purpose};
+use super::buffer::{Buffer, Origin};
 use crate::exec::{Flow, Interpreter};
-use crate::syntax::ast::{Part, Spread};
+use crate::syntax::ast::Part;
 use crate::variables::Text;
 
 /// The home of the one user that there is.
@@ -65,40 +65,6 @@ impl<'t> Interpreter<'t> {
             }
             Part::Invalid(message) => self.fail_expansion(message),
         }
-    }
-
-    /// Pushes `$@`, `$*` or the like.
-    pub(super) fn push_list(
-        &self,
-        list: &[Text],
-        spread: Spread,
-        quoting: Quoting,
-        buffer: &mut Buffer<'t>,
-    ) -> Flow<()> {
-        self.task.tick_by(list.len())?;
-        let joiner = self.list_joiner();
-        let (origin, between): (_, &[u8]) = match (buffer.purpose, spread, quoting) {
-            (Purpose::Fields, Spread::Separate, Quoting::Double) => (Origin::Break, b""),
-            (Purpose::Fields, _, Quoting::None | Quoting::Operand) if joiner.is_empty() => (Origin::Break, b""),
-            (Purpose::Fields, ..) | (Purpose::Text | Purpose::Pattern, Spread::Joined, _) => {
-                (quoting.origin(), &joiner)
-            }
-            _ => (quoting.origin(), b" "),
-        };
-        buffer.has_empty_list |= list.is_empty() && spread == Spread::Separate;
-        for (index, element) in list.iter().enumerate() {
-            if index > 0 {
-                buffer.push(origin, between)?;
-            }
-            buffer.push(quoting.origin(), element)?;
-        }
-        Ok(())
-    }
-
-    /// The first character of `IFS`.
-    pub(super) fn list_joiner(&self) -> Text {
-        let ifs = self.ifs();
-        Text::new(&ifs[..self.charset_for(&ifs).first(&ifs).map_or(0, |first| first.byte_len())])
     }
 
     /// Reports `message`, and abandons the line.

@@ -4,7 +4,7 @@ use super::parameter::{Expansion, Request, Subject};
 use crate::exec::{Flow, Interpreter, Unwind};
 use crate::syntax::ast::{CaseChange, Spread};
 use crate::syntax::decode_ansi_c;
-use crate::variables::{Resolved, Text, Value, Variable, print};
+use crate::variables::{Resolved, Text, Variable, print};
 
 impl Interpreter<'_> {
     pub(super) fn transform(&mut self, request: Request<'_>, letter: u8, subject: Subject) -> Flow<Expansion> {
@@ -38,7 +38,10 @@ impl Interpreter<'_> {
         let charset = self.state.variables.charset();
         let (name, variable) = self.described_variable(request)?;
         let letters = variable.letters();
-        if letter == b'a' {
+        if let Subject::Elements(value, spread) = &subject && letters.is_empty() && (letter == b'a' || !value.is_set()) {
+return Ok(Expansion::Many(Vec::new(), *spread));
+}
+if letter == b'a' {
             return match subject {
                 Subject::Elements(value, _) if !value.is_set() => Ok(Expansion::One(letters.into())),
                 Subject::Scalar(_) => Ok(Expansion::One(letters.into())),
@@ -74,14 +77,11 @@ impl Interpreter<'_> {
 
     /// The name is empty if the parameter is no variable.
     fn described_variable(&mut self, request: Request<'_>) -> Flow<(Text, Variable)> {
-        let name = match request.variable_name().map(|name| self.resolve(name)).transpose()? {
-            Some(Resolved::Variable(place)) => return Ok((place.name.clone(), self.variable_at(&place))),
-            Some(Resolved::Element(text)) => Text::new(text.split(|&byte| byte == b'[').next().unwrap_or_default()),
-            Some(Resolved::Nowhere) | None => {
-                return Ok((Text::EMPTY, Variable::new(Value::Unset, Default::default())));
-            }
+        let found = match request.variable_name().map(|name| self.resolve(name)).transpose()? {
+            Some(Resolved::Variable(place)) => Some((place.name.clone(), self.variable_at(&place))),
+            _ => None,
         };
-        Ok((name.clone(), self.look_up(&name)?))
+        Ok(found.filter(|(_, variable)| !variable.is_nameref()).unwrap_or_default())
     }
 }
 

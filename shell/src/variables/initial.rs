@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use wentle_commands::common::charset::Charset;
+
 use super::{ArrayKind, Attributes, Indexed, Meter, ScopeKind, Special, Text, Value, Variable, Variables};
 
 const PLAIN: Attributes = Attributes::NONE;
@@ -97,8 +99,9 @@ impl Variables {
         variables.define(b"PWD", Value::Scalar(cwd.into()), Attributes::EXPORTED);
         variables.define(b"SHLVL", Value::Scalar(Text::number(variables.next_shell_level())), Attributes::EXPORTED);
         variables.update(0, b"OLDPWD", |previous, _| previous.attributes.insert(Attributes::EXPORTED));
-        variables
-    }
+variables.memory.last_charset = Charset::Bytes;
+variables.memory.last_charset = variables.charset();
+variables }
 
     fn define(&mut self, name: &[u8], value: Value, attributes: Attributes) {
         self.update(0, name, |variable, _| {

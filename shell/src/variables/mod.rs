@@ -225,17 +225,21 @@ impl Variables {
         entries.into_iter().map(|(name, value)| (name.to_vec(), value.to_vec())).collect()
     }
 
-    /// How the shell itself reads characters.
+    /// How the shell itself reads characters. A locale that is not installed changes nothing.
     pub fn charset(&self) -> Charset {
         let is_named = |name: &&[u8]| !name.is_empty();
         let locale =
             ["LC_ALL", "LC_CTYPE", "LANG"].iter().filter_map(|name| self.value(name.as_bytes())).find(is_named);
-        match locale {
-            Some(b"C.UTF-8") => Charset::Utf8,
-            Some(name) => Charset::of_locale(name),
-            None => Charset::Bytes,
-        }
+        locale.map_or(Some(Charset::Bytes), installed_charset).unwrap_or(self.memory.last_charset)
     }
+}
+
+fn installed_charset(locale: &[u8]) -> Option<Charset> {
+match locale {
+ b"C.UTF-8" => Some(Charset::Utf8),
+ b"C" | b"POSIX" => Some(Charset::Bytes),
+ _ => Some(Charset::of_locale(locale)).filter(|&charset| charset == Charset::Utf8),
+}
 }
 
 fn exported_value(variable: &Variable) -> Option<&[u8]> {

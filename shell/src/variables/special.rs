@@ -7,7 +7,7 @@ use wentle_commands::common::charset::Charset;
 use wentle_runtime::Stop;
 
 use super::random::{self, Random};
-use super::{ArrayKind, Associative, Indexed, Key, Text, Value, Variables};
+use super::{ArrayKind, Associative, Indexed, Key, Text, Value, Variables, installed_charset};
 use crate::exec::{Flow, Interpreter};
 use crate::options::{Family, Opt};
 use crate::state::FrameKind;
@@ -60,7 +60,9 @@ impl Special {
 
 #[derive(Clone, Debug, Default)]
 pub struct Memory {
-    random: Random,
+    /// That of the last locale that was installed.
+pub last_charset: Charset,
+random: Random,
     /// The reading of the clock at which `SECONDS` had a value. Without one it counts from the start of the call.
     seconds: Option<(Duration, i64)>,
 }
@@ -153,14 +155,15 @@ impl Interpreter<'_> {
     }
 
     /// Warns, with `cause`, if `name` chooses a locale that is not installed.
-    pub fn check_locale(&self, name: &[u8], cause: &str) -> Flow<()> {
+    pub fn check_locale(&mut self, name: &[u8], cause: &str) -> Flow<()> {
+if matches!(name, b"LC_ALL" | b"LC_CTYPE" | b"LANG") { self.state.variables.memory.last_charset = self.state.variables.charset(); }
         if !matches!(name, b"LC_ALL" | b"LC_COLLATE" | b"LC_CTYPE" | b"LC_MESSAGES" | b"LC_NUMERIC" | b"LC_TIME") {
             return Ok(());
         }
         let variables = &self.state.variables;
         let locale = variables.value(name).unwrap_or_default();
         let is_overridden = name != b"LC_ALL" && variables.value(b"LC_ALL").is_some_and(|all| !all.is_empty());
-        if is_overridden || matches!(locale, b"" | b"C" | b"POSIX") || Charset::of_locale(locale) == Charset::Utf8 {
+        if is_overridden || locale.is_empty() || installed_charset(locale).is_some() {
             return Ok(());
         }
         self.error(
