@@ -62,6 +62,7 @@ pub struct ShellBuilder {
     zone: String,
     cwd: Option<Vec<u8>>,
     environment: Vec<(Vec<u8>, Vec<u8>)>,
+random_seed: Option<u32>,
 }
 
 impl ShellBuilder {
@@ -81,6 +82,7 @@ impl ShellBuilder {
             zone: "UTC".into(),
             cwd: None,
             environment: Vec::new(),
+random_seed: None,
         }
     }
 
@@ -111,6 +113,12 @@ impl ShellBuilder {
     /// Sets an environment variable. The host's own environment is never passed on.
     pub fn env(mut self, name: impl AsRef<[u8]>, value: impl AsRef<[u8]>) -> Self {
         self.environment.push((name.as_ref().to_vec(), value.as_ref().to_vec()));
+        self
+    }
+
+    /// Makes `$RANDOM` repeatable: it gives what bash gives after `RANDOM=seed`.
+    pub fn random_seed(mut self, seed: u32) -> Self {
+        self.random_seed = Some(seed);
         self
     }
 
@@ -212,7 +220,9 @@ impl ShellBuilder {
         };
         let refuse = |reason: String| BuildError::Cwd { path: logical.as_bstr().to_string(), reason };
         let physical = physical.map_err(|stop| refuse(stop.to_string()))?.map_err(|errno| refuse(errno.to_string()))?;
-        Ok(Shell::new(setup, State::new(&logical, &physical, &self.environment)))
+        let mut state = State::new(&logical, &physical, &self.environment);
+if let Some(seed) = self.random_seed { state.variables.seed_random(seed, state.pid); }
+Ok(Shell::new(setup, state))
     }
 }
 

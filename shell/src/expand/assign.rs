@@ -238,7 +238,7 @@ impl Interpreter<'_> {
         for element in literal.0 {
             self.task.tick()?;
             let index = match element.key.as_deref() {
-                None => Some(next).filter(|&next| next >= 0),
+                None => Some(next),
                 Some(b"") => None,
                 Some(b"@" | b"*") => {
                     self.report([&*element.source, b": cannot assign to non-numeric index"].concat())?;

@@ -59,7 +59,7 @@ impl<'t> Interpreter<'t> {
             (_, Subject::Elements(value, spread)) if value.len() == 0 => Ok(Expansion::Many(Vec::new(), *spread)),
             (Operator::Slice { offset, length }, _) => self.slice(request, subject, offset, length.as_ref()),
             (Operator::Remove { side, longest, pattern }, _) => {
-                let pattern = self.operand_pattern(pattern)?;
+                let pattern = self.expand_pattern(pattern).and_then(|text| self.operand_pattern(&text))?;
                 let extent = if *longest { Extent::Longest } else { Extent::Shortest };
                 self.map(subject, |shell, text| {
                     Ok(Text::new(match side {
@@ -72,7 +72,9 @@ impl<'t> Interpreter<'t> {
                 self.replace(subject, *mode, pattern, replacement.as_ref())
             }
             (Operator::Case { change, all, pattern }, _) => {
-                let pattern = if pattern.parts.is_empty() { None } else { Some(self.operand_pattern(pattern)?) };
+                let pattern = self.expand_parts(&pattern.parts, Purpose::Pattern, Quoting::None)?;
+let is_given = pattern.stretches().next().is_some();
+let pattern = is_given.then(|| self.operand_pattern(&pattern.protected(pattern::push_quoted))).transpose()?;
                 self.map(subject, |shell, text| shell.change_case(text, *change, *all, pattern.as_ref()))
             }
             (Operator::Length | Operator::Keys | Operator::Names(_) | Operator::Test { .. }, _) => {
@@ -103,9 +105,7 @@ impl<'t> Interpreter<'t> {
     }
 
     /// Unlike a replacement, these operators ignore `nocasematch`.
-    fn operand_pattern(&mut self, word: &Word) -> Flow<Pattern> {
-        let text = self.expand_pattern(word)?;
-        Ok(Pattern::new(&text, Options::bash(self.state.variables.charset()).extglob(self.is_on(Opt::ExtGlob)))?)
+    fn operand_pattern(&self, text: &[u8]) -> Flow<Pattern> { Ok(Pattern::new(text, Options::bash(self.state.variables.charset()).extglob(self.is_on(Opt::ExtGlob)))?)
     }
 
     fn replace(&mut self, subject: Subject, mode: ReplaceMode, wanted: &Word, by: Option<&Word>) -> Flow<Expansion> {
@@ -129,7 +129,8 @@ impl<'t> Interpreter<'t> {
                 replacement.push(&value[found], &mut result)
             };
             match mode {
-                ReplaceMode::First | ReplaceMode::All if text.is_empty() => {}
+                _ if is_mismeasured(text) => {}
+ReplaceMode::First | ReplaceMode::All if text.is_empty() => {}
                 ReplaceMode::First => pattern.find(value, task)?.map_or(Ok(()), replace)?,
                 ReplaceMode::All => pattern.find_all(value, task).try_for_each(|found| replace(found?))?,
                 ReplaceMode::Prefix => {
@@ -175,7 +176,7 @@ impl<'t> Interpreter<'t> {
         let charset = self.charset_for(text);
         let count = charset.count(text) as i64;
         let name = label(request.written);
-        let Some(start) = self.slice_start(offset, &name, count)? else { return Ok(Expansion::One(Text::EMPTY)) };
+        let Some(start) = self.slice_start(offset, &name, count)?.filter(|&start| start <= count) else { return Ok(Expansion::One(Text::EMPTY)) };
         let end = match length {
             None => count,
             Some(length) => match self.evaluate_expansion(length, &name)? {
@@ -202,8 +203,8 @@ impl<'t> Interpreter<'t> {
             Subject::Scalar(_) => return Ok(Expansion::One(Text::EMPTY)),
         };
         let name = label(request.written);
-        let start = self.slice_start(offset, &name, end)?;
-        let Some(start) = start.filter(|&start| start < end || matches!(subject, Subject::Arguments(_))) else {
+        let last = if matches!(subject, Subject::Arguments(_)) { end } else { end.wrapping_sub(1) };
+let Some(start) = self.slice_start(offset, &name, end)?.filter(|&start| start <= last) else {
             return Ok(Expansion::Many(Vec::new(), spread));
         };
         let most = match length {
@@ -229,15 +230,25 @@ impl<'t> Interpreter<'t> {
         Ok(Expansion::Many(values, spread))
     }
 
-    /// Where a slice starts, unless that is outside `0..=end`.
+    /// Where a slice starts, counting back from `end` if `offset` is negative, unless that is before the start.
     fn slice_start(&mut self, offset: &Word, name: &[u8], end: i64) -> Flow<Option<i64>> {
         let offset = self.evaluate_expansion(offset, name)?;
-        Ok(Some(if offset < 0 { offset.wrapping_add(end) } else { offset }).filter(|start| (0..=end).contains(start)))
+        Ok(Some(if offset < 0 { offset.wrapping_add(end) } else { offset }).filter(|&start| start >= 0))
     }
 
     fn negative_length<T>(&self, length: &Word) -> Flow<T> {
         self.fail_expansion([length.text(), b": substring expression < 0"].concat())
     }
+}
+
+/// Bash tries a pattern that has no star only on text of the one length that it expects. It gets that length wrong,
+/// and so replaces nothing, if a negated bracket expression starts with `]`.
+fn is_mismeasured(pattern: &[u8]) -> bool {
+    let starts_at = |at: usize| match &pattern[at..] {
+        [b'[', b'^' | b'!', b']', rest @ ..] => rest.contains(&b']') && !pattern[..at].ends_with(b"\\"),
+        _ => false,
+    };
+    (0..pattern.len()).any(starts_at) && !pattern.iter().any(|byte| b"*(".contains(byte))
 }
 
 fn changed(character: Char, change: CaseChange) -> Char {

@@ -4,7 +4,8 @@ use bstr::ByteSlice;
 use wentle_commands::common::time::{Dialect, Zone};
 use wentle_vfs::path;
 
-use crate::exec::{Flow, Interpreter};
+use crate::builtins::number;
+use crate::exec::{Flow, Interpreter, Unwind};
 use crate::options::Opt;
 use crate::syntax::parse_template;
 
@@ -27,8 +28,7 @@ impl Interpreter<'_> {
         let status = self.state.status;
         let expanded = self.expand_template(&template.parts);
         self.state.status = status;
-        expanded
-    }
+match expanded { Err(Unwind::Abandon) => Ok(text), expanded => expanded } }
 
     /// Reads one escape, whose backslash is gone, from `rest`.
     fn push_prompt_escape(&mut self, rest: &mut &[u8], out: &mut Vec<u8>) -> Flow<()> {
@@ -84,17 +84,25 @@ impl Interpreter<'_> {
         let directory = self.variable(b"PWD")?.unwrap_or_else(|| (*self.state.logical_cwd).into());
         let home = self.variable(b"HOME")?.filter(|home| home.len() > 1);
         let below_home = home.and_then(|home| directory.strip_prefix(&*home));
-        Ok(match below_home.filter(|below| below.is_empty() || below.starts_with(b"/")) {
+        let shown = match below_home.filter(|below| below.is_empty() || below.starts_with(b"/")) {
             Some(below) if below.is_empty() || !only_name => [b"~", below].concat(),
             _ if only_name && *directory != *b"/" => path::file_name(&directory).into(),
-            _ => directory.into(),
-        })
+            _ => directory.into(), };
+let kept = self.state.variables.value(b"PROMPT_DIRTRIM").and_then(number).and_then(|kept| usize::try_from(kept).ok());
+Ok(kept.and_then(|kept| trimmed(&shown, kept)).unwrap_or(shown))
     }
 
     fn prompt_time(&self, format: &[u8]) -> Flow<Vec<u8>> {
         let zone = self.state.variables.exported(b"TZ").map_or(Zone::UTC, Zone::from_tz);
         Ok(zone.local(self.since_epoch().as_secs() as i64, 0).format(format, Dialect::Libc)?)
     }
+}
+
+/// `directory` with `...` for all but its last `kept` names, if that makes it shorter.
+fn trimmed(directory: &[u8], kept: usize) -> Option<Vec<u8>> {
+    let start = if directory.starts_with(b"~/") { 2 } else { 0 };
+    let cut = directory.rfind_iter("/").nth(kept.checked_sub(1)?).filter(|&cut| cut > start + 3)?;
+    Some([&directory[..start], b"...", &directory[cut..]].concat())
 }
 
 fn octal(digits: &[u8]) -> Option<u8> {

@@ -91,8 +91,11 @@ impl Variables {
             variables.define(name.as_bytes(), Value::Scalar(value.into()), attributes);
         }
         for (name, special, kind, attributes) in SPECIAL {
-            let value = kind.map_or(Value::Unset, Value::UnsetArray);
-            variables.insert(0, name.as_bytes(), Variable { value, attributes, special: Some(special) });
+            let mut value = kind.map_or(Value::Unset, Value::UnsetArray);
+if let Some(kind) = kind.filter(|_| special != Special::FunctionNames) { value.make_array(kind, &variables.meter); }
+            let is_exported = attributes == READONLY && variables.get(name.as_bytes()).is_some();
+let attributes = if is_exported { attributes.with(Attributes::EXPORTED) } else { attributes };
+variables.insert(0, name.as_bytes(), Variable { value, attributes, special: Some(special) });
         }
         let version = Indexed::of(["5", "2", "37", "1", "release", MACHINE].map(Text::from), &variables.meter);
         variables.define(b"BASH_VERSINFO", Value::Indexed(Arc::new(version)), READONLY);

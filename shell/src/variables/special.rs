@@ -148,7 +148,7 @@ impl Interpreter<'_> {
         match name {
             b"GLOBIGNORE" if value != Some(b"") => self.state.options.set(Opt::DotGlob, value.is_some()),
             b"PATH" => self.now.hashed = Default::default(),
-            b"POSIXLY_CORRECT" => self.state.options.set(Opt::Posix, value.is_some()),
+            b"POSIXLY_CORRECT" => self.switch(Opt::Posix, value.is_some())?,
             _ => return self.check_locale(name, ": No such file or directory"),
         }
         Ok(())

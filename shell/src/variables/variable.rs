@@ -104,7 +104,7 @@ impl Attributes {
     pub const CAPITALIZED: Self = Self(1 << 5);
     pub const LOWER: Self = Self(1 << 6);
     pub const UPPER: Self = Self(1 << 7);
-    /// A local that took over an assignment before its function's name. It has no letter.
+    /// A local that took over an assignment before a command's name. It has no letter.
     pub const FROM_PREFIX: Self = Self(1 << 8);
     /// Assigned before a command that exported it or made it readonly, and so to be kept. It has no letter.
     pub const OUTLIVES_PREFIX: Self = Self(1 << 9);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use wentle_commands::common::charset::Charset;
 
 use super::{
-    ArrayKind, Associative, Attributes, Indexed, Key, Meter, Place, Resolved, ScopeKind, Text, Value, Variable,
+    ArrayKind, Associative, Attributes, Indexed, Key, Meter, Place, Resolved, ScopeKind, Special, Text, Value, Variable,
     is_identifier,
 };
 use crate::exec::{Flow, Interpreter};
@@ -264,12 +264,16 @@ impl Interpreter<'_> {
     /// A function's own local stays local when it is unset. Any other variable goes, and uncovers the one outside it.
     pub fn unset_at(&mut self, place: &Place) -> Flow<()> {
         let variables = &mut self.state.variables;
+        let comes_back = |found: &Variable| matches!(found.special, Some(Special::LastArgument | Special::PipeStatus));
+        if variables.at(place.level, &place.name).is_some_and(comes_back) {
+            return Ok(());
+        }
         let Some(old) = variables.remove(place.level, &place.name) else { return Ok(()) };
-        let is_local = variables.kind(place.level) == ScopeKind::Function;
-        if is_local && (variables.function_level() == Some(place.level) || self.state.options.is_on(Opt::LocalVarUnset))
-        {
-            let is_from_prefix = old.attributes.any(Attributes::FROM_PREFIX);
-            let kept = if is_from_prefix { Attributes::EXPORTED } else { Attributes::NONE };
+        let is_from_prefix = old.attributes.any(Attributes::FROM_PREFIX);
+        let is_local = is_from_prefix || variables.kind(place.level) == ScopeKind::Function;
+        let is_own = variables.function_level().is_some_and(|function| function <= place.level);
+        if is_local && (is_own || self.state.options.is_on(Opt::LocalVarUnset)) {
+            let kept = if is_from_prefix { Attributes::EXPORTED.with(Attributes::FROM_PREFIX) } else { Attributes::NONE };
             variables.insert(place.level, &place.name, Variable::new(Value::Unset, old.attributes.only(kept)));
         }
         self.variable_changed(&place.name)

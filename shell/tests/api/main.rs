@@ -7,3 +7,4 @@ mod limits;
 mod mounts;
 mod runaways;
 mod support;
+mod variables;

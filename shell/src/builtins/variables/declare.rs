@@ -9,7 +9,7 @@ use crate::exec::{Flow, Interpreter, Unwind};
 use crate::options::Opt;
 use crate::syntax::ast::{ArrayElement, Assignment};
 use crate::syntax::{Origin, parse_array, parse_reference};
-use crate::variables::{ArrayKind, Attributes, Place, Resolved, ScopeKind, Value, Variable, Write};
+use crate::variables::{ArrayKind, Attributes, Place, Resolved,  Value, Variable, Write};
 
 const SUMMARY: &str = "Sets variables and their attributes, locally in a function; -p shows them, -f functions.";
 
@@ -158,7 +158,7 @@ impl<'a> Declaration<'a> {
         let lasting = Attributes::READONLY.with(Attributes::EXPORTED);
         let mut added = self.flags.on.attributes.only(lasting.with(Attributes::TRACE));
         added.remove(self.flags.off.attributes);
-        if added.any(lasting) && shell.state.variables.kind(place.level) == ScopeKind::Temporary {
+        if added.any(lasting) && scope::can_outlive(shell, place.level) {
             added.insert(Attributes::OUTLIVES_PREFIX);
         }
         if added != Attributes::NONE {
@@ -296,7 +296,8 @@ impl<'a> Declaration<'a> {
 impl Interpreter<'_> {
     /// Assigns a `name=(…)` among the arguments of a declaration, whose name and options are among `before`.
     pub fn declare_list(&mut self, assignment: &Assignment, elements: &[ArrayElement], before: &[Vec<u8>]) -> Flow<()> {
-        let Some((command, words)) = before.split_first() else { return Ok(()) };
+        self.now.has_prefix = false;
+let Some((command, words)) = before.split_first() else { return Ok(()) };
         let mut flags = Flags::parse(words).map(|(flags, _)| flags).unwrap_or_default();
         flags.off = Side { attributes: flags.off.attributes.only(Attributes::CONVERTING), ..Side::default() };
         if matches!(command.as_slice(), b"export" | b"readonly" | b"alias") {

@@ -12,7 +12,7 @@ pub fn locate(shell: &Interpreter<'_>, name: &[u8], flags: Flags) -> Outcome<Res
     let variables = &shell.state.variables;
     let own = match (flags.reach, variables.function_level()) {
         (Reach::Global, _) => Some(0),
-        (Reach::Local, level) => level,
+        (Reach::Local, level) => level.map(|function| local_level(shell, name, function)),
         (Reach::Visible, _) => None,
     };
     let level = own.or_else(|| Some(variables.find(name)?.0)).unwrap_or(0);
@@ -26,19 +26,36 @@ pub fn locate(shell: &Interpreter<'_>, name: &[u8], flags: Flags) -> Outcome<Res
     })
 }
 
-/// Declares the variable at `place` unless it is there, and says whether it is new.
-pub fn create(shell: &mut Interpreter<'_>, place: &Place, flags: Flags) -> Outcome<bool> {
-    if shell.state.variables.at(place.level, &place.name).is_some() {
-        return Ok(false);
-    }
+/// A local goes in its function's scope, unless an `eval` or `source` in that function has the name in its prefix.
+fn local_level(shell: &Interpreter<'_>, name: &[u8], function: Level) -> Level {
+    let variables = &shell.state.variables;
+    let innermost = variables.innermost() - usize::from(shell.now.has_prefix);
+    variables.find_from(innermost.max(function), name).map_or(function, |(level, _)| level.max(function))
+}
+
+/// Whether exporting a variable at `level`, or making it readonly, keeps it after its command.
+pub fn can_outlive(shell: &Interpreter<'_>, level: Level) -> bool {
+    let variables = &shell.state.variables;
+    let is_innermost = level == variables.innermost();
+    variables.kind(level) == ScopeKind::Temporary
+        && if is_innermost { shell.now.has_prefix } else { variables.kind(level + 1) == ScopeKind::Function }
+}
+
+/// Declares the variable at `place` unless it is there.
+pub fn create(shell: &mut Interpreter<'_>, place: &Place, flags: Flags) -> Outcome<()> {
+let variables = &mut shell.state.variables;
+if variables.at(place.level, &place.name).is_some() {
+ if flags.reach == Reach::Local && variables.function_level().is_some_and(|function| function < place.level) {
+   variables.update(place.level, &place.name, |local, _| local.attributes.insert(Attributes::FROM_PREFIX));
+ }
+ return Ok(()); }
     shell.make_room(place.name.len())?;
     let mut variable = if place.level == 0 { Variable::default() } else { new_local(shell, place, flags)? };
     if place.level == 0 && shell.is_on(Opt::AllExport) && flags.on.kind().is_none() {
         variable.attributes.insert(Attributes::EXPORTED);
     }
     shell.state.variables.insert(place.level, &place.name, variable);
-    Ok(true)
-}
+    Ok(()) }
 
 fn new_local(shell: &mut Interpreter<'_>, place: &Place, flags: Flags) -> Outcome<Variable> {
     let inherits = flags.inherits || shell.is_on(Opt::LocalVarInherit);
