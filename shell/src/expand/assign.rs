@@ -120,7 +120,7 @@ impl Interpreter<'_> {
             return Ok(false);
         }
         let Some(place) = self.array_place(&assignment.name)? else { return Ok(false) };
-        let kind = self.state.variables.at(place.level, &place.name).and_then(|found| found.value.array_kind());
+        let kind = self.state.variables.kind_at(&place);
         let literal = self.expand_list(elements, kind.unwrap_or(ArrayKind::Indexed))?;
         self.store_list(&place, literal, Write::default().appending(assignment.append)).map(|()| true)
     }

@@ -151,7 +151,12 @@ impl Variables {
         self.scopes[level].table.as_ref()?.entries.get(name)
     }
 
-    /// Changes `name` in one scope, where it is first declared if it is new.
+    /// What kind of array the variable at `place` is, if it is one.
+pub fn kind_at(&self, place: &Place) -> Option<ArrayKind> { self.at(place.level, &place.name)?.value.array_kind() }
+
+pub fn is_readonly_at(&self, place: &Place) -> bool { self.at(place.level, &place.name).is_some_and(Variable::is_readonly) }
+
+/// Changes `name` in one scope, where it is first declared if it is new.
     #[inline]
     pub fn update<T>(&mut self, level: Level, name: &[u8], change: impl FnOnce(&mut Variable, &Meter) -> T) -> T {
         let meter = &self.meter;

@@ -1,6 +1,6 @@
 //! Reads variables as the shell does: through namerefs, and with the computed ones up to date.
 
-use super::{Level, Text, Value, Variable, is_identifier};
+use super::{ArrayKind, Level, Text, Value, Variable, is_identifier};
 use crate::exec::{Flow, Interpreter, Unwind};
 use crate::syntax::ast::{Subscript, Word};
 use crate::syntax::{Origin, parse_reference};
@@ -117,7 +117,7 @@ impl Interpreter<'_> {
 
     pub fn is_associative(&self, name: &[u8]) -> Flow<bool> {
         let Resolved::Variable(place) = self.resolve(name)? else { return Ok(false) };
-        Ok(self.state.variables.at(place.level, &place.name).is_some_and(|found| found.value.is_associative()))
+        Ok(self.state.variables.kind_at(&place) == Some(ArrayKind::Associative))
     }
 
     /// Expands a subscript of `name`, and evaluates it unless the array is associative.

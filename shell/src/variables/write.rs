@@ -141,8 +141,7 @@ impl Interpreter<'_> {
         value: Text,
         write: Write<'_>,
     ) -> Flow<bool> {
-        let array = self.state.variables.at(place.level, &place.name);
-        let key = match (subscript, array.is_some_and(|array| array.value.is_associative())) {
+        let key = match (subscript, self.state.variables.kind_at(place) == Some(ArrayKind::Associative)) {
             (Some(Subscript::Index(word)), true) => Key::Name(self.expand_text(&word)?),
             (Some(Subscript::Index(word)), false) => Key::Index(self.evaluate_subscript(&word)?),
             (Some(Subscript::All(spread)), true) => Key::Name(if spread == Spread::Joined { "*" } else { "@" }.into()),
@@ -161,8 +160,10 @@ impl Interpreter<'_> {
 
     /// Assigns the element that was written as `source`.
     pub fn write_element(&mut self, name: &[u8], key: Key, source: &[u8], value: Text, write: Write<'_>) -> Flow<bool> {
-        let Some(place) = self.array_place(name)? else { return Ok(false) };
-        self.write_element_at(&place, key, source, value, write)
+        if self.state.variables.get(name).is_some_and(|found| found.is_nameref() && !found.value.is_set()) {
+return self.not_an_identifier(b"", b"").map(|()| false);
+}
+let Some(place) = self.array_place(name)? else { return Ok(false) }; self.write_element_at(&place, key, source, value, write)
     }
 
     fn write_element_at(&mut self, at: &Place, key: Key, source: &[u8], value: Text, write: Write<'_>) -> Flow<bool> {
@@ -255,7 +256,7 @@ impl Interpreter<'_> {
     /// Unsets the variable that `name` leads to. Gives `false`, silently, if it is readonly.
     pub fn unset_variable(&mut self, name: &[u8]) -> Flow<bool> {
         let Resolved::Variable(place) = self.resolve(name)? else { return Ok(true) };
-        if self.state.variables.at(place.level, &place.name).is_some_and(Variable::is_readonly) {
+        if self.state.variables.is_readonly_at(&place) {
             return Ok(false);
         }
         self.unset_at(&place).map(|()| true)

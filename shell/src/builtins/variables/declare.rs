@@ -9,7 +9,7 @@ use crate::exec::{Flow, Interpreter, Unwind};
 use crate::options::Opt;
 use crate::syntax::ast::{ArrayElement, Assignment};
 use crate::syntax::{Origin, parse_array, parse_reference};
-use crate::variables::{ArrayKind, Attributes, Place, Resolved,  Value, Variable, Write};
+use crate::variables::{ArrayKind, Attributes, Place, Resolved,  Value, Write};
 
 const SUMMARY: &str = "Sets variables and their attributes, locally in a function; -p shows them, -f functions.";
 
@@ -104,13 +104,12 @@ impl<'a> Declaration<'a> {
 
     fn declare_at(self, shell: &mut Interpreter<'_>, place: &Place, operand: Operand<'_>) -> Outcome<bool> {
         scope::create(shell, place, self.flags)?;
-        let variable = shell.state.variables.at(place.level, &place.name).cloned().unwrap_or_default();
-        let was_array = variable.value.array_kind().is_some();
-        let is_removed = self.flags.off.has(Attributes::READONLY);
-        if variable.is_readonly() && (operand.value.is_some() || is_removed) {
+        let was_array = shell.state.variables.kind_at(place).is_some();
+let is_changed = operand.value.is_some() || self.flags.off.has(Attributes::READONLY);
+if is_changed && shell.state.variables.is_readonly_at(place) {
             return Err(complaint(&place.name, "readonly variable"));
         }
-        self.check_kind(&place.name, variable)?;
+        self.check_kind(shell, place)?;
         self.shape(shell, place, self.flags.on.kind().or(operand.has_subscript().then_some(ArrayKind::Indexed)));
         let is_assigned = match operand.value {
             Some(value) => self.assign(shell, place, operand, value, was_array)?,
@@ -123,29 +122,31 @@ impl<'a> Declaration<'a> {
         Ok(is_assigned)
     }
 
-    /// Takes the variable, so that its array is not shared when it is changed.
-    fn check_kind(self, name: &[u8], variable: Variable) -> Outcome<()> {
+    fn check_kind(self, shell: &Interpreter<'_>, place: &Place) -> Outcome<()> {
         let Flags { on, off, .. } = self.flags;
-        let problem = match variable.value.array_kind() {
+        let problem = match shell.state.variables.kind_at(place) {
             Some(ArrayKind::Indexed) if off.indexed => "cannot destroy array variables in this way",
             Some(ArrayKind::Associative) if off.associative => "cannot destroy array variables in this way",
             Some(ArrayKind::Indexed) if on.associative => "cannot convert indexed to associative array",
             Some(ArrayKind::Associative) if on.indexed => "cannot convert associative to indexed array",
             _ => return Ok(()),
         };
-        Err(complaint(name, problem))
+        Err(complaint(&place.name, problem))
     }
 
     /// Sets what decides how a value is stored.
     fn shape(self, shell: &mut Interpreter<'_>, place: &Place, kind: Option<ArrayKind>) {
-        let Flags { on, off, .. } = self.flags;
-        shell.state.variables.update(place.level, &place.name, |variable, meter| {
+        let Flags { on, off, reach, inherits, .. } = self.flags;
+let drops_scalar = reach == Reach::Local && place.level > 0 && !inherits && !shell.is_on(Opt::LocalVarInherit);
+shell.state.variables.update(place.level, &place.name, |variable, meter| {
             if kind.is_some() && variable.is_nameref() {
                 variable.attributes.remove(Attributes::NAMEREF);
             }
             match (kind, &variable.value) {
                 (Some(kind), Value::Unset) => variable.value = Value::UnsetArray(kind),
-                (Some(kind), Value::Scalar(_)) => variable.value.make_array(kind, meter),
+                (Some(kind), Value::Scalar(_)) => {
+if drops_scalar { variable.value = Value::Unset; }
+variable.value.make_array(kind, meter); }
                 _ => {}
             }
             variable.attributes.insert(on.attributes.only(Attributes::CONVERTING));
@@ -272,22 +273,19 @@ impl<'a> Declaration<'a> {
             Resolved::Element(reference) => return Err(invalid_name(&reference)),
             Resolved::Nowhere => return Err(shell.expansion_failure().into()),
         };
-        let existing = shell.state.variables.at(place.level, &place.name).and_then(|found| found.value.array_kind());
+        let existing = shell.state.variables.kind_at(&place);
         let kind = self.flags.on.kind().or(existing).unwrap_or(ArrayKind::Indexed);
         let literal = shell.expand_list(elements, kind)?;
         if shell.is_on(Opt::XTrace) {
             shell.trace(&bytes![assignment.name[..], if assignment.append { "+=" } else { "=" }, literal.traced()])?;
         }
-        match scope::create(shell, &place, self.flags) {
-            // The builtin fails on the same name next.
-            Err(Failure::Error(message, _)) => return Ok(shell.error(message)?),
-            created => created?,
-        };
-        let variable = shell.state.variables.at(place.level, &place.name).cloned().unwrap_or_default();
-        if variable.is_readonly() {
-            return Err(complaint(&place.name, "readonly variable"));
-        }
-        self.check_kind(&place.name, variable)?;
+        let checked = scope::create(shell, &place, self.flags).and_then(|()| self.check_kind(shell, &place));
+match checked {
+ // In a function the line goes on, and the builtin fails on the same name next.
+ Err(Failure::Error(message, _)) if shell.state.variables.function_level().is_some() => return Ok(shell.error(message)?),
+ checked => checked?,
+}
+if shell.state.variables.is_readonly_at(&place) { return Err(complaint(&place.name, "readonly variable")); }
         self.shape(shell, &place, Some(kind));
         Ok(shell.store_list(&place, literal, Write::default().appending(assignment.append))?)
     }
@@ -317,7 +315,7 @@ fn assign_quoted_list(shell: &mut Interpreter<'_>, place: &Place, text: &[u8], w
         Ok(elements) => elements,
         Err(error) => return shell.write_stderr(&error.message).and(Err(Unwind::Abandon)),
     };
-    let kind = shell.state.variables.at(place.level, &place.name).and_then(|found| found.value.array_kind());
+    let kind = shell.state.variables.kind_at(place);
     let literal = shell.expand_list(&elements, kind.unwrap_or(ArrayKind::Indexed))?;
     shell.store_list(place, literal, write)
 }
