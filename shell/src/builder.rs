@@ -62,7 +62,7 @@ pub struct ShellBuilder {
     zone: String,
     cwd: Option<Vec<u8>>,
     environment: Vec<(Vec<u8>, Vec<u8>)>,
-random_seed: Option<u32>,
+    random_seed: Option<u32>,
 }
 
 impl ShellBuilder {
@@ -82,7 +82,7 @@ impl ShellBuilder {
             zone: "UTC".into(),
             cwd: None,
             environment: Vec::new(),
-random_seed: None,
+            random_seed: None,
         }
     }
 
@@ -221,8 +221,10 @@ random_seed: None,
         let refuse = |reason: String| BuildError::Cwd { path: logical.as_bstr().to_string(), reason };
         let physical = physical.map_err(|stop| refuse(stop.to_string()))?.map_err(|errno| refuse(errno.to_string()))?;
         let mut state = State::new(&logical, &physical, &self.environment);
-if let Some(seed) = self.random_seed { state.variables.seed_random(seed, state.pid); }
-Ok(Shell::new(setup, state))
+        if let Some(seed) = self.random_seed {
+            state.variables.seed_random(seed, state.pid);
+        }
+        Ok(Shell::new(setup, state))
     }
 }
 

@@ -235,9 +235,9 @@ impl<'a> Evaluator<'a, '_> {
         let Some(text) = text else {
             if self.shell.is_on(Opt::NoUnset) && !self.shell.look_up(identifier)?.value.is_set() {
                 return Err(match self.shell.resolve(identifier)? {
-Resolved::Variable(place) => self.shell.unbound(&place.name).into(),
-_ => self.shell.unbound(identifier).into(),
-});
+                    Resolved::Variable(place) => self.shell.unbound(&place.name).into(),
+                    _ => self.shell.unbound(identifier).into(),
+                });
             }
             return Ok(Loaded { value: 0, key });
         };

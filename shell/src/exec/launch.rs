@@ -312,9 +312,11 @@ impl Parent for Starter<'_, '_> {
         let state = &self.shell.state;
         let mut environment = state.variables.environment();
         environment.retain(|(name, _)| name != b"_");
-for (name, family) in [(&b"SHELLOPTS"[..], Family::Set), (b"BASHOPTS", Family::Shopt)] {
- if state.variables.get(name).is_some_and(|options| options.is_exported()) { environment.push((name.into(), state.options.names(family))); }
-}
+        for (name, family) in [(&b"SHELLOPTS"[..], Family::Set), (b"BASHOPTS", Family::Shopt)] {
+            if state.variables.get(name).is_some_and(|options| options.is_exported()) {
+                environment.push((name.into(), state.options.names(family)));
+            }
+        }
         if let Some((_, level)) =
             environment.iter_mut().find(|(name, _)| name == b"SHLVL" && handover == Handover::Exec)
         {

@@ -87,8 +87,8 @@ pub struct Transient {
     pub hashed: Hashed,
     /// Whether `set` has replaced the positional parameters, which then outlast the arguments of `source`.
     pub has_set_parameters: bool,
-/// Whether the innermost scope holds assignments that were written before the running builtin itself.
-pub has_prefix: bool,
+    /// Whether the innermost scope holds assignments that were written before the running builtin itself.
+    pub has_prefix: bool,
     /// The state as it was when a function ran `exit`, which is what the EXIT trap sees.
     pub state_at_exit: Option<Box<State>>,
     /// Whether a pipe or a compound command has redirected the standard input, which a background job then keeps.
@@ -118,7 +118,7 @@ impl Transient {
             jobs: Jobs::default(),
             hashed: Hashed::default(),
             has_set_parameters: false,
-has_prefix: false,
+            has_prefix: false,
             state_at_exit: None,
             has_own_stdin: false,
             fatal_status: 1,

@@ -151,7 +151,8 @@ impl Interpreter<'_> {
     /// Gives the command's status, or `None` if a redirection failed.
     fn dispatch(&mut self, target: Target, fields: &[Vec<u8>], setting: Setting<'_>) -> Flow<Option<u8>> {
         self.now.has_prefix = setting.has_prefix;
-if setting.redirects.is_empty() { return self.admit_and_run(target, fields, Plan::default(), setting);
+        if setting.redirects.is_empty() {
+            return self.admit_and_run(target, fields, Plan::default(), setting);
         }
         let is_external = matches!(target, Target::External(_));
         // Bash redirects for a program after it has forked, so what that assigns or gets wrong stays in the child.

@@ -35,7 +35,9 @@ impl List {
         let is_quoted = quoting == Quoting::Double;
         match (purpose, self.spread, operator) {
             (Purpose::Fields, Spread::Separate, _) if is_quoted => Between::Break,
-            (Purpose::Fields, Spread::Separate, None) if quoting == Quoting::Operand && !ifs.is_empty() && !ifs.contains(&b' ') => {
+            (Purpose::Fields, Spread::Separate, None)
+                if quoting == Quoting::Operand && !ifs.is_empty() && !ifs.contains(&b' ') =>
+            {
                 Between::QuotedSpace
             }
             (Purpose::Fields, ..) if is_quoted || !ifs.is_empty() => Between::Joiner,
@@ -46,7 +48,11 @@ impl List {
 
             (Purpose::HereDocument, Spread::Separate, _) => Between::Space,
             (Purpose::HereDocument, _, None) if self.source == Source::Arguments => Between::Space,
-            (Purpose::HereDocument, _, Some(Operator::Slice { .. } | Operator::Remove { .. } | Operator::Keys | Operator::Transform(_))) => Between::Space,
+            (
+                Purpose::HereDocument,
+                _,
+                Some(Operator::Slice { .. } | Operator::Remove { .. } | Operator::Keys | Operator::Transform(_)),
+            ) => Between::Space,
 
             (_, Spread::Joined, _) => Between::Joiner,
             (_, _, None) => Between::Space,
@@ -60,7 +66,13 @@ impl List {
 
 impl<'t> Interpreter<'t> {
     /// Pushes a list, which is what `operator` gave if there is one.
-    pub(super) fn push_list(&self, list: &List, operator: Option<&Operator>, quoting: Quoting, buffer: &mut Buffer<'t>) -> Flow<()> {
+    pub(super) fn push_list(
+        &self,
+        list: &List,
+        operator: Option<&Operator>,
+        quoting: Quoting,
+        buffer: &mut Buffer<'t>,
+    ) -> Flow<()> {
         self.task.tick_by(list.values.len())?;
         let ifs = self.ifs();
         let origin = quoting.origin();
@@ -68,7 +80,9 @@ impl<'t> Interpreter<'t> {
             Between::Break => (origin, Origin::Break, b""),
             Between::Space => (origin, origin, b" "),
             Between::QuotedSpace => (Origin::Quoted, Origin::Quoted, b" "),
-            Between::Joiner => (origin, origin, &ifs[..self.charset_for(&ifs).first(&ifs).map_or(0, |first| first.byte_len())]),
+            Between::Joiner => {
+                (origin, origin, &ifs[..self.charset_for(&ifs).first(&ifs).map_or(0, |first| first.byte_len())])
+            }
         };
         buffer.has_empty_list |= list.values.is_empty() && list.spread == Spread::Separate;
         for (index, element) in list.values.iter().enumerate() {

@@ -73,8 +73,9 @@ impl<'t> Interpreter<'t> {
             }
             (Operator::Case { change, all, pattern }, _) => {
                 let pattern = self.expand_parts(&pattern.parts, Purpose::Pattern, Quoting::None)?;
-let is_given = pattern.stretches().next().is_some();
-let pattern = is_given.then(|| self.operand_pattern(&pattern.protected(pattern::push_quoted))).transpose()?;
+                let is_given = pattern.stretches().next().is_some();
+                let pattern =
+                    is_given.then(|| self.operand_pattern(&pattern.protected(pattern::push_quoted))).transpose()?;
                 self.map(subject, |shell, text| shell.change_case(text, *change, *all, pattern.as_ref()))
             }
             (Operator::Length | Operator::Keys | Operator::Names(_) | Operator::Test { .. }, _) => {
@@ -105,7 +106,8 @@ let pattern = is_given.then(|| self.operand_pattern(&pattern.protected(pattern::
     }
 
     /// Unlike a replacement, these operators ignore `nocasematch`.
-    fn operand_pattern(&self, text: &[u8]) -> Flow<Pattern> { Ok(Pattern::new(text, Options::bash(self.state.variables.charset()).extglob(self.is_on(Opt::ExtGlob)))?)
+    fn operand_pattern(&self, text: &[u8]) -> Flow<Pattern> {
+        Ok(Pattern::new(text, Options::bash(self.state.variables.charset()).extglob(self.is_on(Opt::ExtGlob)))?)
     }
 
     fn replace(&mut self, subject: Subject, mode: ReplaceMode, wanted: &Word, by: Option<&Word>) -> Flow<Expansion> {
@@ -130,7 +132,7 @@ let pattern = is_given.then(|| self.operand_pattern(&pattern.protected(pattern::
             };
             match mode {
                 _ if is_mismeasured(text) => {}
-ReplaceMode::First | ReplaceMode::All if text.is_empty() => {}
+                ReplaceMode::First | ReplaceMode::All if text.is_empty() => {}
                 ReplaceMode::First => pattern.find(value, task)?.map_or(Ok(()), replace)?,
                 ReplaceMode::All => pattern.find_all(value, task).try_for_each(|found| replace(found?))?,
                 ReplaceMode::Prefix => {
@@ -176,7 +178,9 @@ ReplaceMode::First | ReplaceMode::All if text.is_empty() => {}
         let charset = self.charset_for(text);
         let count = charset.count(text) as i64;
         let name = label(request.written);
-        let Some(start) = self.slice_start(offset, &name, count)?.filter(|&start| start <= count) else { return Ok(Expansion::One(Text::EMPTY)) };
+        let Some(start) = self.slice_start(offset, &name, count)?.filter(|&start| start <= count) else {
+            return Ok(Expansion::One(Text::EMPTY));
+        };
         let end = match length {
             None => count,
             Some(length) => match self.evaluate_expansion(length, &name)? {
@@ -204,7 +208,7 @@ ReplaceMode::First | ReplaceMode::All if text.is_empty() => {}
         };
         let name = label(request.written);
         let last = if matches!(subject, Subject::Arguments(_)) { end } else { end.wrapping_sub(1) };
-let Some(start) = self.slice_start(offset, &name, end)?.filter(|&start| start <= last) else {
+        let Some(start) = self.slice_start(offset, &name, end)?.filter(|&start| start <= last) else {
             return Ok(Expansion::Many(Vec::new(), spread));
         };
         let most = match length {

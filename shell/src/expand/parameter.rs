@@ -19,7 +19,9 @@ pub enum Subject {
 }
 
 impl Subject {
-fn source(&self) -> Source { if matches!(self, Self::Arguments(_)) { Source::Arguments } else { Source::Elements } }
+    fn source(&self) -> Source {
+        if matches!(self, Self::Arguments(_)) { Source::Arguments } else { Source::Elements }
+    }
 }
 
 /// What an expansion gives.
@@ -110,9 +112,10 @@ impl<'t> Interpreter<'t> {
         match self.follow_indirection(written)? {
             Some(target) => self.push_request(Request { written, target: &target, quoting }, buffer),
             None => {
-let target = Parameter { name: ParameterName::Positional(usize::MAX), subscript: None, ..written.clone() };
-self.push_request(Request { written, target: &target, quoting }, buffer)
-}
+                let target =
+                    Parameter { name: ParameterName::Positional(usize::MAX), subscript: None, ..written.clone() };
+                self.push_request(Request { written, target: &target, quoting }, buffer)
+            }
         }
     }
 
@@ -149,18 +152,19 @@ self.push_request(Request { written, target: &target, quoting }, buffer)
                 let names = visible.filter(|(found, variable)| found.starts_with(name) && variable.is_visible());
                 let names: Vec<_> = names.map(|(name, _)| Text::new(name)).collect();
                 let list = List { values: names, spread: *spread, source: Source::Elements };
-self.push_list(&list, request.written.operator.as_ref(), request.quoting, buffer)
+                self.push_list(&list, request.written.operator.as_ref(), request.quoting, buffer)
             }
             (Some(Operator::Keys), Some(Subscript::All(spread))) => {
                 let list = List { values: self.look_up(name)?.value.keys(), spread: *spread, source: Source::Elements };
-self.push_list(&list, request.written.operator.as_ref(), request.quoting, buffer)
+                self.push_list(&list, request.written.operator.as_ref(), request.quoting, buffer)
             }
             _ => {
-                let (subject, key) = match (&request.target.name, &request.target.subscript, &request.written.operator) {
- // To an operator, a nameref to all the elements of an array is one string.
- (ParameterName::Variable(name), None, Some(_)) => (Subject::Scalar(self.variable(name)?), None),
- _ => self.subject(request.target)?,
-};
+                let (subject, key) = match (&request.target.name, &request.target.subscript, &request.written.operator)
+                {
+                    // To an operator, a nameref to all the elements of an array is one string.
+                    (ParameterName::Variable(name), None, Some(_)) => (Subject::Scalar(self.variable(name)?), None),
+                    _ => self.subject(request.target)?,
+                };
                 self.push_operation(request, subject, key, buffer)
             }
         }
@@ -184,8 +188,10 @@ self.push_list(&list, request.written.operator.as_ref(), request.quoting, buffer
                 return match action {
                     TestAction::Default => self.push_operand(word, request.quoting, buffer),
                     // An empty list still makes no field between double quotes.
-TestAction::Alternative if self.count(&subject) == 0 => self.push_subject(subject, request.quoting, buffer),
-TestAction::Alternative => Ok(()),
+                    TestAction::Alternative if self.count(&subject) == 0 => {
+                        self.push_subject(subject, request.quoting, buffer)
+                    }
+                    TestAction::Alternative => Ok(()),
                     TestAction::Assign => {
                         buffer.push_result(request.quoting, &self.assign_default(request, key, word)?)
                     }
@@ -194,7 +200,8 @@ TestAction::Alternative => Ok(()),
             }
             other => other,
         };
-        if matches!(subject, Subject::Scalar(None)) && self.is_on(Opt::NoUnset) && !self.describes_array(request)? { let source = request.written.source.text();
+        if matches!(subject, Subject::Scalar(None)) && self.is_on(Opt::NoUnset) && !self.describes_array(request)? {
+            let source = request.written.source.text();
             return Err(if source.starts_with(b"${") {
                 self.unbound(&label(request.written))
             } else {
@@ -203,26 +210,31 @@ TestAction::Alternative => Ok(()),
         }
         let Some(operator) = operator else { return self.push_subject(subject, request.quoting, buffer) };
         let source = subject.source();
-match self.operate(request, operator, subject)? {
+        match self.operate(request, operator, subject)? {
             Expansion::One(text) => buffer.push_result(request.quoting, &text),
-            Expansion::Many(values, spread) => self.push_list(&List { values, spread, source }, Some(operator), request.quoting, buffer),
+            Expansion::Many(values, spread) => {
+                self.push_list(&List { values, spread, source }, Some(operator), request.quoting, buffer)
+            }
         }
     }
 
     /// Whether this is `@a` or `@A` of an array that has elements, if not the one that is named.
-fn describes_array(&mut self, request: Request<'_>) -> Flow<bool> {
-    match (&request.written.operator, request.variable_name()) {
-        (Some(Operator::Transform(b'a' | b'A')), Some(name)) => Ok(self.look_up(name)?.value.len() > 0),
-        _ => Ok(false),
+    fn describes_array(&mut self, request: Request<'_>) -> Flow<bool> {
+        match (&request.written.operator, request.variable_name()) {
+            (Some(Operator::Transform(b'a' | b'A')), Some(name)) => Ok(self.look_up(name)?.value.len() > 0),
+            _ => Ok(false),
+        }
     }
-}
 
-fn push_subject(&self, subject: Subject, quoting: Quoting, buffer: &mut Buffer<'t>) -> Flow<()> {
+    fn push_subject(&self, subject: Subject, quoting: Quoting, buffer: &mut Buffer<'t>) -> Flow<()> {
         match subject {
             Subject::Scalar(value) => buffer.push_result(quoting, &value.unwrap_or_default()),
-            Subject::Elements(_, spread) | Subject::Arguments(spread) => {
-                self.push_list(&List { values: self.values(&subject), spread, source: subject.source() }, None, quoting, buffer)
-            }
+            Subject::Elements(_, spread) | Subject::Arguments(spread) => self.push_list(
+                &List { values: self.values(&subject), spread, source: subject.source() },
+                None,
+                quoting,
+                buffer,
+            ),
         }
     }
 
@@ -241,8 +253,8 @@ fn push_subject(&self, subject: Subject, quoting: Quoting, buffer: &mut Buffer<'
             Subject::Elements(_, spread) | Subject::Arguments(spread) => *spread,
         };
         // In an unquoted assignment, bash marks empty elements, and the list is then not null.
-let colon = colon && (quoting == Quoting::Double || purpose != Purpose::Text);
-let is_joined = spread == Spread::Joined && quoting == Quoting::Double;
+        let colon = colon && (quoting == Quoting::Double || purpose != Purpose::Text);
+        let is_joined = spread == Spread::Joined && quoting == Quoting::Double;
         let count = self.count(subject);
         let has_no_separator = count == 1 || is_joined && self.ifs().is_empty();
         count == 0 || colon && has_no_separator && self.values(subject).iter().all(|value| value.is_empty())
@@ -297,8 +309,11 @@ let is_joined = spread == Spread::Joined && quoting == Quoting::Double;
                     None => return self.fail_expansion([subscript.text(), b"]: bad array subscript"].concat()),
                 }
             }
-            (Some(name), None) if self.is_nameref(name) && matches!(self.resolve(name)?, Resolved::Element(_)) => return Ok(0),
-_ => self.subject(request.target)?.0, };
+            (Some(name), None) if self.is_nameref(name) && matches!(self.resolve(name)?, Resolved::Element(_)) => {
+                return Ok(0);
+            }
+            _ => self.subject(request.target)?.0,
+        };
         match subject {
             Subject::Scalar(Some(text)) => Ok(self.charset_for(&text).count(&text)),
             Subject::Scalar(None) if self.is_on(Opt::NoUnset) && request.target.name != ParameterName::LastJob => {

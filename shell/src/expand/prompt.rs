@@ -28,7 +28,11 @@ impl Interpreter<'_> {
         let status = self.state.status;
         let expanded = self.expand_template(&template.parts);
         self.state.status = status;
-match expanded { Err(Unwind::Abandon) => Ok(text), expanded => expanded } }
+        match expanded {
+            Err(Unwind::Abandon) => Ok(text),
+            expanded => expanded,
+        }
+    }
 
     /// Reads one escape, whose backslash is gone, from `rest`.
     fn push_prompt_escape(&mut self, rest: &mut &[u8], out: &mut Vec<u8>) -> Flow<()> {
@@ -87,9 +91,11 @@ match expanded { Err(Unwind::Abandon) => Ok(text), expanded => expanded } }
         let shown = match below_home.filter(|below| below.is_empty() || below.starts_with(b"/")) {
             Some(below) if below.is_empty() || !only_name => [b"~", below].concat(),
             _ if only_name && *directory != *b"/" => path::file_name(&directory).into(),
-            _ => directory.into(), };
-let kept = self.state.variables.value(b"PROMPT_DIRTRIM").and_then(number).and_then(|kept| usize::try_from(kept).ok());
-Ok(kept.and_then(|kept| trimmed(&shown, kept)).unwrap_or(shown))
+            _ => directory.into(),
+        };
+        let kept =
+            self.state.variables.value(b"PROMPT_DIRTRIM").and_then(number).and_then(|kept| usize::try_from(kept).ok());
+        Ok(kept.and_then(|kept| trimmed(&shown, kept)).unwrap_or(shown))
     }
 
     fn prompt_time(&self, format: &[u8]) -> Flow<Vec<u8>> {

@@ -38,10 +38,13 @@ impl Interpreter<'_> {
         let charset = self.state.variables.charset();
         let (name, variable) = self.described_variable(request)?;
         let letters = variable.letters();
-        if let Subject::Elements(value, spread) = &subject && letters.is_empty() && (letter == b'a' || !value.is_set()) {
-return Ok(Expansion::Many(Vec::new(), *spread));
-}
-if letter == b'a' {
+        if let Subject::Elements(value, spread) = &subject
+            && letters.is_empty()
+            && (letter == b'a' || !value.is_set())
+        {
+            return Ok(Expansion::Many(Vec::new(), *spread));
+        }
+        if letter == b'a' {
             return match subject {
                 Subject::Elements(value, _) if !value.is_set() => Ok(Expansion::One(letters.into())),
                 Subject::Scalar(_) => Ok(Expansion::One(letters.into())),

@@ -92,19 +92,22 @@ impl Variables {
         }
         for (name, special, kind, attributes) in SPECIAL {
             let mut value = kind.map_or(Value::Unset, Value::UnsetArray);
-if let Some(kind) = kind.filter(|_| special != Special::FunctionNames) { value.make_array(kind, &variables.meter); }
+            if let Some(kind) = kind.filter(|_| special != Special::FunctionNames) {
+                value.make_array(kind, &variables.meter);
+            }
             let is_exported = attributes == READONLY && variables.get(name.as_bytes()).is_some();
-let attributes = if is_exported { attributes.with(Attributes::EXPORTED) } else { attributes };
-variables.insert(0, name.as_bytes(), Variable { value, attributes, special: Some(special) });
+            let attributes = if is_exported { attributes.with(Attributes::EXPORTED) } else { attributes };
+            variables.insert(0, name.as_bytes(), Variable { value, attributes, special: Some(special) });
         }
         let version = Indexed::of(["5", "2", "37", "1", "release", MACHINE].map(Text::from), &variables.meter);
         variables.define(b"BASH_VERSINFO", Value::Indexed(Arc::new(version)), READONLY);
         variables.define(b"PWD", Value::Scalar(cwd.into()), Attributes::EXPORTED);
         variables.define(b"SHLVL", Value::Scalar(Text::number(variables.next_shell_level())), Attributes::EXPORTED);
         variables.update(0, b"OLDPWD", |previous, _| previous.attributes.insert(Attributes::EXPORTED));
-variables.memory.last_charset = Charset::Bytes;
-variables.memory.last_charset = variables.charset();
-variables }
+        variables.memory.last_charset = Charset::Bytes;
+        variables.memory.last_charset = variables.charset();
+        variables
+    }
 
     fn define(&mut self, name: &[u8], value: Value, attributes: Attributes) {
         self.update(0, name, |variable, _| {

@@ -152,11 +152,15 @@ impl Variables {
     }
 
     /// What kind of array the variable at `place` is, if it is one.
-pub fn kind_at(&self, place: &Place) -> Option<ArrayKind> { self.at(place.level, &place.name)?.value.array_kind() }
+    pub fn kind_at(&self, place: &Place) -> Option<ArrayKind> {
+        self.at(place.level, &place.name)?.value.array_kind()
+    }
 
-pub fn is_readonly_at(&self, place: &Place) -> bool { self.at(place.level, &place.name).is_some_and(Variable::is_readonly) }
+    pub fn is_readonly_at(&self, place: &Place) -> bool {
+        self.at(place.level, &place.name).is_some_and(Variable::is_readonly)
+    }
 
-/// Changes `name` in one scope, where it is first declared if it is new.
+    /// Changes `name` in one scope, where it is first declared if it is new.
     #[inline]
     pub fn update<T>(&mut self, level: Level, name: &[u8], change: impl FnOnce(&mut Variable, &Meter) -> T) -> T {
         let meter = &self.meter;
@@ -240,11 +244,11 @@ pub fn is_readonly_at(&self, place: &Place) -> bool { self.at(place.level, &plac
 }
 
 fn installed_charset(locale: &[u8]) -> Option<Charset> {
-match locale {
- b"C.UTF-8" => Some(Charset::Utf8),
- b"C" | b"POSIX" => Some(Charset::Bytes),
- _ => Some(Charset::of_locale(locale)).filter(|&charset| charset == Charset::Utf8),
-}
+    match locale {
+        b"C.UTF-8" => Some(Charset::Utf8),
+        b"C" | b"POSIX" => Some(Charset::Bytes),
+        _ => Some(Charset::of_locale(locale)).filter(|&charset| charset == Charset::Utf8),
+    }
 }
 
 fn exported_value(variable: &Variable) -> Option<&[u8]> {

@@ -61,8 +61,8 @@ impl Special {
 #[derive(Clone, Debug, Default)]
 pub struct Memory {
     /// That of the last locale that was installed.
-pub last_charset: Charset,
-random: Random,
+    pub last_charset: Charset,
+    random: Random,
     /// The reading of the clock at which `SECONDS` had a value. Without one it counts from the start of the call.
     seconds: Option<(Duration, i64)>,
 }
@@ -156,7 +156,9 @@ impl Interpreter<'_> {
 
     /// Warns, with `cause`, if `name` chooses a locale that is not installed.
     pub fn check_locale(&mut self, name: &[u8], cause: &str) -> Flow<()> {
-if matches!(name, b"LC_ALL" | b"LC_CTYPE" | b"LANG") { self.state.variables.memory.last_charset = self.state.variables.charset(); }
+        if matches!(name, b"LC_ALL" | b"LC_CTYPE" | b"LANG") {
+            self.state.variables.memory.last_charset = self.state.variables.charset();
+        }
         if !matches!(name, b"LC_ALL" | b"LC_COLLATE" | b"LC_CTYPE" | b"LC_MESSAGES" | b"LC_NUMERIC" | b"LC_TIME") {
             return Ok(());
         }

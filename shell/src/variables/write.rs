@@ -5,8 +5,8 @@ use std::sync::Arc;
 use wentle_commands::common::charset::Charset;
 
 use super::{
-    ArrayKind, Associative, Attributes, Indexed, Key, Meter, Place, Resolved, ScopeKind, Special, Text, Value, Variable,
-    is_identifier,
+    ArrayKind, Associative, Attributes, Indexed, Key, Meter, Place, Resolved, ScopeKind, Special, Text, Value,
+    Variable, is_identifier,
 };
 use crate::exec::{Flow, Interpreter};
 use crate::options::Opt;
@@ -161,9 +161,10 @@ impl Interpreter<'_> {
     /// Assigns the element that was written as `source`.
     pub fn write_element(&mut self, name: &[u8], key: Key, source: &[u8], value: Text, write: Write<'_>) -> Flow<bool> {
         if self.state.variables.get(name).is_some_and(|found| found.is_nameref() && !found.value.is_set()) {
-return self.not_an_identifier(b"", b"").map(|()| false);
-}
-let Some(place) = self.array_place(name)? else { return Ok(false) }; self.write_element_at(&place, key, source, value, write)
+            return self.not_an_identifier(b"", b"").map(|()| false);
+        }
+        let Some(place) = self.array_place(name)? else { return Ok(false) };
+        self.write_element_at(&place, key, source, value, write)
     }
 
     fn write_element_at(&mut self, at: &Place, key: Key, source: &[u8], value: Text, write: Write<'_>) -> Flow<bool> {
@@ -274,7 +275,8 @@ let Some(place) = self.array_place(name)? else { return Ok(false) }; self.write_
         let is_local = is_from_prefix || variables.kind(place.level) == ScopeKind::Function;
         let is_own = variables.function_level().is_some_and(|function| function <= place.level);
         if is_local && (is_own || self.state.options.is_on(Opt::LocalVarUnset)) {
-            let kept = if is_from_prefix { Attributes::EXPORTED.with(Attributes::FROM_PREFIX) } else { Attributes::NONE };
+            let kept =
+                if is_from_prefix { Attributes::EXPORTED.with(Attributes::FROM_PREFIX) } else { Attributes::NONE };
             variables.insert(place.level, &place.name, Variable::new(Value::Unset, old.attributes.only(kept)));
         }
         self.variable_changed(&place.name)

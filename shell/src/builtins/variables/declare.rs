@@ -9,7 +9,7 @@ use crate::exec::{Flow, Interpreter, Unwind};
 use crate::options::Opt;
 use crate::syntax::ast::{ArrayElement, Assignment};
 use crate::syntax::{Origin, parse_array, parse_reference};
-use crate::variables::{ArrayKind, Attributes, Place, Resolved,  Value, Write};
+use crate::variables::{ArrayKind, Attributes, Place, Resolved, Value, Write};
 
 const SUMMARY: &str = "Sets variables and their attributes, locally in a function; -p shows them, -f functions.";
 
@@ -105,8 +105,8 @@ impl<'a> Declaration<'a> {
     fn declare_at(self, shell: &mut Interpreter<'_>, place: &Place, operand: Operand<'_>) -> Outcome<bool> {
         scope::create(shell, place, self.flags)?;
         let was_array = shell.state.variables.kind_at(place).is_some();
-let is_changed = operand.value.is_some() || self.flags.off.has(Attributes::READONLY);
-if is_changed && shell.state.variables.is_readonly_at(place) {
+        let is_changed = operand.value.is_some() || self.flags.off.has(Attributes::READONLY);
+        if is_changed && shell.state.variables.is_readonly_at(place) {
             return Err(complaint(&place.name, "readonly variable"));
         }
         self.check_kind(shell, place)?;
@@ -137,16 +137,19 @@ if is_changed && shell.state.variables.is_readonly_at(place) {
     /// Sets what decides how a value is stored.
     fn shape(self, shell: &mut Interpreter<'_>, place: &Place, kind: Option<ArrayKind>) {
         let Flags { on, off, reach, inherits, .. } = self.flags;
-let drops_scalar = reach == Reach::Local && place.level > 0 && !inherits && !shell.is_on(Opt::LocalVarInherit);
-shell.state.variables.update(place.level, &place.name, |variable, meter| {
+        let drops_scalar = reach == Reach::Local && place.level > 0 && !inherits && !shell.is_on(Opt::LocalVarInherit);
+        shell.state.variables.update(place.level, &place.name, |variable, meter| {
             if kind.is_some() && variable.is_nameref() {
                 variable.attributes.remove(Attributes::NAMEREF);
             }
             match (kind, &variable.value) {
                 (Some(kind), Value::Unset) => variable.value = Value::UnsetArray(kind),
                 (Some(kind), Value::Scalar(_)) => {
-if drops_scalar { variable.value = Value::Unset; }
-variable.value.make_array(kind, meter); }
+                    if drops_scalar {
+                        variable.value = Value::Unset;
+                    }
+                    variable.value.make_array(kind, meter);
+                }
                 _ => {}
             }
             variable.attributes.insert(on.attributes.only(Attributes::CONVERTING));
@@ -280,12 +283,16 @@ variable.value.make_array(kind, meter); }
             shell.trace(&bytes![assignment.name[..], if assignment.append { "+=" } else { "=" }, literal.traced()])?;
         }
         let checked = scope::create(shell, &place, self.flags).and_then(|()| self.check_kind(shell, &place));
-match checked {
- // In a function the line goes on, and the builtin fails on the same name next.
- Err(Failure::Error(message, _)) if shell.state.variables.function_level().is_some() => return Ok(shell.error(message)?),
- checked => checked?,
-}
-if shell.state.variables.is_readonly_at(&place) { return Err(complaint(&place.name, "readonly variable")); }
+        match checked {
+            // In a function the line goes on, and the builtin fails on the same name next.
+            Err(Failure::Error(message, _)) if shell.state.variables.function_level().is_some() => {
+                return Ok(shell.error(message)?);
+            }
+            checked => checked?,
+        }
+        if shell.state.variables.is_readonly_at(&place) {
+            return Err(complaint(&place.name, "readonly variable"));
+        }
         self.shape(shell, &place, Some(kind));
         Ok(shell.store_list(&place, literal, Write::default().appending(assignment.append))?)
     }
@@ -295,7 +302,7 @@ impl Interpreter<'_> {
     /// Assigns a `name=(…)` among the arguments of a declaration, whose name and options are among `before`.
     pub fn declare_list(&mut self, assignment: &Assignment, elements: &[ArrayElement], before: &[Vec<u8>]) -> Flow<()> {
         self.now.has_prefix = false;
-let Some((command, words)) = before.split_first() else { return Ok(()) };
+        let Some((command, words)) = before.split_first() else { return Ok(()) };
         let mut flags = Flags::parse(words).map(|(flags, _)| flags).unwrap_or_default();
         flags.off = Side { attributes: flags.off.attributes.only(Attributes::CONVERTING), ..Side::default() };
         if matches!(command.as_slice(), b"export" | b"readonly" | b"alias") {

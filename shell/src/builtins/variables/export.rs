@@ -65,9 +65,12 @@ fn mark_variable(shell: &mut Interpreter<'_>, args: Args<'_>, mut flags: Flags, 
     flags.on = Side { attributes: flags.on.attributes, ..Side::default() };
     match shell.resolve(operand.name)? {
         Resolved::Element(reference) => shell.not_an_identifier(args.name, &reference)?,
-        Resolved::Variable(place) if shell.state.variables.at(place.level, &place.name).is_some_and(Variable::is_nameref) => {
-shell.not_an_identifier(args.name, b"")?; }
-Resolved::Variable(place) => {
+        Resolved::Variable(place)
+            if shell.state.variables.at(place.level, &place.name).is_some_and(Variable::is_nameref) =>
+        {
+            shell.not_an_identifier(args.name, b"")?;
+        }
+        Resolved::Variable(place) => {
             if flags.on != Side::default() || shell.state.variables.at(place.level, &place.name).is_some() {
                 Declaration::new(args.name, flags).run(shell, operand.name)?;
             }

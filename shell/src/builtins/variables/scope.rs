@@ -43,19 +43,21 @@ pub fn can_outlive(shell: &Interpreter<'_>, level: Level) -> bool {
 
 /// Declares the variable at `place` unless it is there.
 pub fn create(shell: &mut Interpreter<'_>, place: &Place, flags: Flags) -> Outcome<()> {
-let variables = &mut shell.state.variables;
-if variables.at(place.level, &place.name).is_some() {
- if flags.reach == Reach::Local && variables.function_level().is_some_and(|function| function < place.level) {
-   variables.update(place.level, &place.name, |local, _| local.attributes.insert(Attributes::FROM_PREFIX));
- }
- return Ok(()); }
+    let variables = &mut shell.state.variables;
+    if variables.at(place.level, &place.name).is_some() {
+        if flags.reach == Reach::Local && variables.function_level().is_some_and(|function| function < place.level) {
+            variables.update(place.level, &place.name, |local, _| local.attributes.insert(Attributes::FROM_PREFIX));
+        }
+        return Ok(());
+    }
     shell.make_room(place.name.len())?;
     let mut variable = if place.level == 0 { Variable::default() } else { new_local(shell, place, flags)? };
     if place.level == 0 && shell.is_on(Opt::AllExport) && flags.on.kind().is_none() {
         variable.attributes.insert(Attributes::EXPORTED);
     }
     shell.state.variables.insert(place.level, &place.name, variable);
-    Ok(()) }
+    Ok(())
+}
 
 fn new_local(shell: &mut Interpreter<'_>, place: &Place, flags: Flags) -> Outcome<Variable> {
     let inherits = flags.inherits || shell.is_on(Opt::LocalVarInherit);
