@@ -1,6 +1,7 @@
 //! What several programs, and the shell, have in common.
 
 pub mod charset;
+pub mod condition;
 pub mod count;
 pub mod escape;
 pub(crate) mod excerpt;
@@ -9,6 +10,7 @@ pub mod identity;
 pub mod mode;
 pub mod mode_change;
 pub mod pattern;
+pub mod printf;
 pub mod quote;
 pub mod regex;
 pub mod size;

@@ -4,8 +4,11 @@ mod cat;
 mod echo;
 mod head;
 mod ls;
+mod printf;
 mod pwd;
+mod seq;
 mod tail;
+mod test;
 mod truth;
 mod wc;
 mod xargs;
@@ -19,8 +22,12 @@ pub static PROGRAMS: &[&Spec] = &[
     &echo::SPEC,
     &head::SPEC,
     &ls::SPEC,
+    &printf::SPEC,
     &pwd::SPEC,
+    &seq::SPEC,
     &tail::SPEC,
+    &test::BRACKET,
+    &test::TEST,
     &truth::FALSE,
     &truth::TRUE,
     &wc::SPEC,

@@ -10,7 +10,11 @@ mod hash;
 mod help;
 mod jobs;
 mod kill;
+mod mapfile;
+mod printf;
+mod read;
 mod set;
+mod test;
 mod trap;
 mod variables;
 
@@ -37,7 +41,11 @@ static BUILTINS: &[&Builtin] = &[
     &help::HELP,
     &jobs::BG, &jobs::DISOWN, &jobs::FG, &jobs::JOBS, &jobs::WAIT,
     &kill::KILL,
+    &mapfile::MAPFILE, &mapfile::READARRAY,
+    &printf::PRINTF,
+    &read::READ,
     &set::SET, &set::SHOPT,
+    &test::BRACKET, &test::TEST,
     &trap::TRAP,
     &variables::DECLARE, &variables::EXPORT, &variables::LET, &variables::LOCAL, &variables::READONLY,
     &variables::SHIFT, &variables::TYPESET, &variables::UNSET,
@@ -99,6 +107,20 @@ impl Failure {
     pub fn error(message: impl Into<Vec<u8>>) -> Self {
         Self::Error(message.into(), 1)
     }
+}
+
+fn not_an_identifier(text: &[u8], status: u8) -> Failure {
+    Failure::Error(bytes!["`", text, "': not a valid identifier"], status)
+}
+
+/// The message for a word that should be a number.
+fn invalid_number(text: &[u8]) -> Vec<u8> {
+    let kind = match text {
+        [b'0', b'0'..=b'9', ..] => "octal ",
+        [b'0', b'x', ..] => "hex ",
+        _ => "",
+    };
+    bytes![text, ": invalid ", kind, "number"]
 }
 
 impl From<Unwind> for Failure {

@@ -20,12 +20,14 @@ use ledger::Ledger;
 pub use transcript::{Keep, Printed};
 
 use crate::Read;
+use crate::exec::Regexes;
 use crate::setup::{BY_NAME, Setup};
 
 /// A loop must not bury the model in notices.
 const MOST_NOTICES: usize = 10;
 
 pub struct Call {
+    pub regexes: Regexes,
     pub setup: Arc<Setup>,
     pub tree: Rc<Tree>,
     /// What the budget has been charged for the variables of the shell and its subshells.
@@ -38,6 +40,7 @@ pub struct Call {
 impl Call {
     pub fn new(setup: Arc<Setup>, tree: Rc<Tree>, attempt: u32) -> Rc<Self> {
         Rc::new(Self {
+            regexes: Regexes::default(),
             setup,
             tree,
             variable_bytes: Cell::new(0),

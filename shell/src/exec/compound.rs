@@ -74,10 +74,6 @@ impl Interpreter<'_> {
         }
     }
 
-    fn evaluate_condition(&mut self, _: &crate::syntax::ast::Condition) -> Flow {
-        Err(Stop::unsupported("`[[ ]]`", "").into())
-    }
-
     fn run_test(&mut self, command: &Arc<Command>, is_negated: bool, test: impl FnOnce(&mut Self) -> Flow) -> Flow {
         self.task.budget().count_command()?;
         self.checked(is_negated, |shell| {

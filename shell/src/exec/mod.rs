@@ -6,6 +6,7 @@
 mod admit;
 mod alias;
 mod compound;
+mod condition;
 mod flow;
 mod function;
 pub mod jobs;
@@ -33,6 +34,7 @@ use wentle_commands::{Descriptors, bytes};
 use wentle_runtime::{Halt, Signal, Stop, Task};
 use wentle_vfs::Errno;
 
+pub use condition::Regexes;
 pub use flow::{Flow, Jump, Unwind};
 pub use launch::Replacement;
 pub use shell::SHELLS;

@@ -6,11 +6,16 @@ use super::{Text, Value};
 
 /// Whether the shell would read `text` as more than its characters.
 fn has_syntax(text: &[u8]) -> bool {
-    text.iter().enumerate().any(|(at, byte)| match byte {
+    (0..text.len()).any(|at| is_syntax_at(text, at))
+}
+
+/// Whether the shell would read the byte at `at` as more than itself.
+pub fn is_syntax_at(text: &[u8], at: usize) -> bool {
+    match text[at] {
         b'~' => at == 0 || matches!(text[at - 1], b'=' | b':'),
         b'#' => at == 0,
-        _ => b" \t\n'\"\\|&;()<>!{}*[]?^$`".contains(byte),
-    })
+        byte => b" \t\n'\"\\|&;()<>!{}*[]?^$`".contains(&byte),
+    }
 }
 
 fn is_printable(text: &[u8], charset: Charset) -> bool {

@@ -157,6 +157,11 @@ impl Interpreter<'_> {
         })
     }
 
+    /// Whether `text` is `name` or `name[subscript]`.
+    pub fn is_reference(&self, text: &[u8]) -> bool {
+        super::is_identifier(text) || parse_reference(text, self.word_origin()).is_some()
+    }
+
     /// `test -R name`.
     pub fn is_nameref(&self, name: &[u8]) -> bool {
         let variable = self.state.variables.get(name);
