@@ -9,6 +9,7 @@ use wentle_runtime::{Exit, Halt, Job, Task};
 use wentle_vfs::Errno;
 
 use super::lookup::{Executable, STANDARD_PATH, in_bin};
+use super::shell::is_binary;
 use super::simple::Target;
 use super::{Event, Flow, Interpreter, Unwind};
 use crate::builtins::number;
@@ -40,9 +41,12 @@ pub(super) struct External {
 }
 
 enum Action {
-    Program(Prepared),
+    Program(&'static str, Prepared),
     Shell,
-    Script,
+    /// `nesting` counts the scripts that this one is the interpreter of.
+    Script {
+        nesting: u32,
+    },
 }
 
 /// A program's environment. That of the shell is not put together unless the program asks for all of it.
@@ -70,10 +74,19 @@ pub struct Replacement<'a> {
 }
 
 impl External {
+    /// What the hooks know the command by: no link or `hash -p` disguises a program.
+    pub(super) fn name<'a>(&self, typed: &'a [u8]) -> &'a [u8] {
+        match (&self.action, wentle_vfs::path::file_name(typed)) {
+            (Ok(Action::Program(name, _)), _) => name.as_bytes(),
+            (Ok(Action::Shell), name) if name != b"sh" => b"bash",
+            (_, name) => name,
+        }
+    }
+
     pub(super) fn declare(&self, effects: &mut Effects) {
         match (&self.action, &self.path) {
-            (Ok(Action::Program(prepared)), _) => *effects = prepared.effects(),
-            (Ok(Action::Script), Some(path)) => effects.read(path),
+            (Ok(Action::Program(_, prepared)), _) => *effects = prepared.effects(),
+            (Ok(Action::Script { .. }), Some(path)) => effects.read(path),
             _ => {}
         }
     }
@@ -108,10 +121,10 @@ impl Interpreter<'_> {
         let action = executable.map(|executable| match executable {
             Executable::Program(spec) => {
                 let charset = Starter { shell: self, exported: &exported }.charset();
-                Action::Program(spec.prepare(Args { program, words, charset }))
+                Action::Program(spec.name, spec.prepare(Args { program, words, charset }))
             }
             Executable::Shell => Action::Shell,
-            Executable::Script => Action::Script,
+            Executable::Script => Action::Script { nesting: 0 },
         });
         Ok(External { path, action, exported, handover })
     }
@@ -129,57 +142,55 @@ impl Interpreter<'_> {
             self.task.end_turn()?;
         }
         let pid = self.now.process.next_pid();
-        if handover == Handover::Child && matches!(action, Action::Program(_)) {
-            self.now.process.take_pid();
-        }
-        match self.execute(action, &path, fields, &exported, handover, MOST_INTERPRETERS)? {
+        let exit = match action {
+            Action::Program(_, prepared) => {
+                if handover == Handover::Child {
+                    self.now.process.take_pid();
+                }
+                let starter = Starter { shell: self, exported: &exported };
+                self.with_fs(|fs| Ok(prepared.run(fs, &self.descriptors, &starter)?))?
+            }
+            Action::Shell => self.run_shell(fields, &exported, handover)?,
+            Action::Script { nesting } => return self.run_interpreter(&path, fields, exported, handover, nesting),
+        };
+        match exit {
             Exit::Signal(signal) if handover != Handover::Child => Err(Unwind::Signal(signal)),
             exit => self.report_death(exit, pid, || self.current_command()).map(|()| exit.status()),
         }
     }
 
-    fn execute(
+    /// Runs the script at `path` through its interpreter, which is a command of its own to the hooks.
+    fn run_interpreter(
         &mut self,
-        action: Action,
         path: &[u8],
         fields: &[Vec<u8>],
-        exported: &Exported,
+        exported: Exported,
         handover: Handover,
-        interpreters: u32,
-    ) -> Flow<Exit> {
-        let text = match action {
-            Action::Program(prepared) => {
-                let starter = Starter { shell: self, exported };
-                return self.with_fs(|fs| Ok(prepared.run(fs, &self.descriptors, &starter)?));
+        nesting: u32,
+    ) -> Flow {
+        let mut argv = match self.read_file(path)?.map(|text| (interpreter_of(&text), is_binary(&text))) {
+            Err(errno) => return self.cannot_execute(path, errno),
+            Ok((Some(_), _)) if nesting >= MOST_INTERPRETERS => return self.cannot_execute(path, Errno::Loop),
+            Ok((Some(argv), _)) => argv,
+            Ok((None, false)) => vec![b"/usr/bin/bash".to_vec(), b"--".to_vec()],
+            Ok((None, true)) => {
+                return self.error(bytes![path, ": cannot execute binary file: Exec format error"]).map(|()| 126);
             }
-            Action::Shell => return self.run_shell(fields, exported, handover),
-            Action::Script => match self.read_file(path)? {
-                Ok(text) => text,
-                Err(errno) => return self.cannot_execute(path, errno).map(Exit::Code),
-            },
         };
-        let mut argv = match interpreter_of(&text) {
-            Some(_) if interpreters == 0 => return self.cannot_execute(path, Errno::Loop).map(Exit::Code),
-            Some(argv) => argv,
-            None if super::shell::is_binary(&text) => {
-                return self
-                    .error(bytes![path, ": cannot execute binary file: Exec format error"])
-                    .map(|()| Exit::Code(126));
-            }
-            None => vec![b"/usr/bin/bash".to_vec(), b"--".to_vec()],
-        };
-        drop(text);
         argv.extend([path.to_vec()].into_iter().chain(fields[1..].iter().cloned()));
-        match self.load(Some(argv[0].clone()), &argv[0], &argv[1..], exported.clone(), handover)?.action {
-            Ok(action) => self.execute(action, &argv[0], &argv, exported, handover, interpreters - 1),
+        let mut interpreter = self.load(Some(argv[0].clone()), &argv[0], &argv[1..], exported, handover)?;
+        match &mut interpreter.action {
+            Ok(Action::Script { nesting: inner }) => *inner = nesting + 1,
+            Ok(_) => {}
             Err(Errno::NotFound) => {
                 self.note_missing(&argv[0])?;
-                self.error(bytes![path, ": cannot execute: required file not found"]).map(|()| Exit::Code(127))
+                return self.error(bytes![path, ": cannot execute: required file not found"]).map(|()| 127);
             }
             Err(_) => {
-                self.error(bytes![path, ": ", argv[0], ": bad interpreter: ", Errno::Denied]).map(|()| Exit::Code(126))
+                return self.error(bytes![path, ": ", argv[0], ": bad interpreter: ", Errno::Denied]).map(|()| 126);
             }
         }
+        self.run_target(Target::External(interpreter), &argv)
     }
 
     fn not_found(&mut self, fields: &[Vec<u8>]) -> Flow {

@@ -56,7 +56,9 @@ impl Interpreter<'_> {
             state.variables.store(b"PPID", bytes![parent]);
         }
         let now = Transient::new(process, Position::top(self.now.position.depth));
-        let fork = Fork { call: Rc::clone(&self.call), state, descriptors: self.descriptors.clone(), now };
+        let descriptors =
+            if handover == Handover::Child { self.descriptors.clone() } else { std::mem::take(&mut self.descriptors) };
+        let fork = Fork { call: Rc::clone(&self.call), state, descriptors, now };
         fork.run(self.task, |shell| shell.start_up(argv, &environment))
     }
 

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use bstr::ByteSlice;
 use wentle_commands::Effects;
 
 use super::launch::{External, Handover};
@@ -38,6 +37,9 @@ struct Setting<'a> {
     redirects: &'a [Redirect],
     /// Whether the innermost scope holds the assignments before the command.
     has_prefix: bool,
+    /// Whether the shell ends with the command. What the redirections replace is then closed at once, so that
+    /// `$(sleep 9 >/dev/null &)` does not wait.
+    is_last: bool,
 }
 
 impl Interpreter<'_> {
@@ -89,7 +91,8 @@ impl Interpreter<'_> {
             self.assign_temporary(assignment)?;
         }
         let name = &fields[0][..];
-        let setting = Setting { redirects: &command.redirects, has_prefix: !simple.assignments.is_empty() };
+        let has_prefix = !simple.assignments.is_empty();
+        let mut setting = Setting { redirects: &command.redirects, has_prefix, is_last: place != Place::Shell };
         if self.is_on(Opt::XTrace) {
             self.without_prefix(setting, |shell| shell.trace_fields(fields))?;
         }
@@ -97,20 +100,16 @@ impl Interpreter<'_> {
         let function = if is_special { None } else { self.state.functions.get(name).cloned() };
         let target = match function.map(Target::Function).or_else(|| builtins::find(name).map(Target::Builtin)) {
             Some(target) => {
-                if place == Place::Stage {
-                    self.count_subshell();
+                match place {
+                    Place::Stage => self.count_subshell(),
+                    Place::Job => self.now.fatal_status = 1,
+                    Place::Shell => {}
                 }
-                self.now.fatal_status = if place == Place::Shell { self.now.fatal_status } else { 1 };
                 target
             }
             None => {
-                let is_last = self.now.last_command == Some(subshell::address(command));
-                let handover = match place {
-                    Place::Stage => Handover::Stage,
-                    Place::Job => Handover::Exec,
-                    Place::Shell if is_last && !self.now.traps.is_any_armed() => Handover::Exec,
-                    Place::Shell => Handover::Child,
-                };
+                let handover = self.handover(command, place);
+                setting.is_last = handover != Handover::Child;
                 Target::External(self.find_external(fields, None, handover)?)
             }
         };
@@ -118,6 +117,16 @@ impl Interpreter<'_> {
             return self.run_special(target, fields, setting);
         }
         self.dispatch(target, fields, setting).map(|status| status.unwrap_or(1))
+    }
+
+    fn handover(&self, command: &Command, place: Place) -> Handover {
+        let is_last = self.now.last_command == Some(subshell::address(command));
+        match place {
+            Place::Stage => Handover::Stage,
+            Place::Job => Handover::Exec,
+            Place::Shell if is_last && !self.now.traps.is_any_armed() => Handover::Exec,
+            Place::Shell => Handover::Child,
+        }
     }
 
     /// Runs a special builtin as POSIX asks: its assignments stay, and a failed redirection ends the shell.
@@ -156,7 +165,7 @@ impl Interpreter<'_> {
         }
         let is_external = matches!(target, Target::External(_));
         // Bash redirects for a program after it has forked, so what that assigns or gets wrong stays in the child.
-        let outer = (is_external && !redirect::are_plain(setting.redirects))
+        let outer = (is_external && !setting.is_last && !redirect::are_plain(setting.redirects))
             .then(|| (self.state.clone(), self.descriptors.clone()));
         let result = self
             .without_prefix(setting, |shell| shell.plan(setting.redirects))
@@ -185,7 +194,7 @@ impl Interpreter<'_> {
             Target::External(external) => external.declare(effects),
         });
         let name = match &target {
-            Target::External(_) => fields[0].rsplit_str("/").next().unwrap_or_default(),
+            Target::External(external) => external.name(&fields[0]),
             _ => &fields[0],
         };
         let mut is_redirected = true;
@@ -197,9 +206,12 @@ impl Interpreter<'_> {
             let mut undo = Undo::default();
             let result = shell.without_prefix(setting, |shell| shell.redirect(plan, &mut undo)).and_then(|is_done| {
                 is_redirected = is_done;
+                if is_done && (is_exec || setting.is_last) {
+                    shell.undo(std::mem::take(&mut undo), Lasting::ForGood);
+                }
                 if is_done { shell.run_admitted(target, fields) } else { Ok(1) }
             });
-            shell.undo(undo, if is_exec && is_redirected { Lasting::ForGood } else { Lasting::ForCommand });
+            shell.undo(undo, Lasting::ForCommand);
             result
         })?;
         Ok(is_redirected.then_some(admitted.unwrap_or(Denied::STATUS)))

@@ -17,6 +17,9 @@ fn commands_pass_the_hooks_wherever_they_are() {
         "command cat a",
         "exec cat a",
         "bash -c 'cat a'",
+        "hash -p /bin/cat other; other a",
+        "ln -s /bin/cat other; ./other a",
+        "echo '#!/bin/cat' >a; chmod +x a; PATH=; a",
     ] {
         let spy = Spy::allowing();
         after("echo 1 > a").hook(spy.clone()).build().unwrap().run(call).unwrap();
