@@ -54,6 +54,7 @@ pub struct ShellBuilder {
     hooks: Vec<Arc<dyn Hook>>,
     hints: Vec<Hint>,
     syntax: Syntax,
+    reruns: bool,
     limits: Limits,
     max_commands: Option<u64>,
     max_output: usize,
@@ -74,6 +75,7 @@ impl ShellBuilder {
             hooks: Vec::new(),
             hints: Vec::new(),
             syntax: Syntax::default(),
+            reruns: true,
             limits: Limits::default(),
             max_commands: None,
             max_output: DEFAULT_MAX_OUTPUT,
@@ -131,6 +133,13 @@ impl ShellBuilder {
     /// Makes the whole tree read-only.
     pub fn read_only(mut self, read_only: bool) -> Self {
         self.tree.read_only = read_only;
+        self
+    }
+
+    /// Sets whether a call that conflicts with another writer runs again, as it does by default, or stops at once.
+    /// A host whose hooks ask a person turns this off, so as not to ask twice.
+    pub fn reruns(mut self, reruns: bool) -> Self {
+        self.reruns = reruns;
         self
     }
 
@@ -203,6 +212,7 @@ impl ShellBuilder {
             hooks: self.hooks,
             hints: self.hints,
             syntax: self.syntax,
+            reruns: self.reruns,
             limits: Limits { commands: self.max_commands.unwrap_or(usual_commands), ..self.limits },
             max_output: Some(self.max_output).filter(|&most| most > 0),
             clock: match self.now {

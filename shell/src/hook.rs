@@ -1,10 +1,12 @@
-//! The host's say in a call: approval before each command, and a record after it.
+//! The host's say in a call: approval before each command, a record after it, and approval of the commit.
 
 use std::sync::Arc;
 
 use wentle_commands::Effect;
 use wentle_runtime::Stop;
 use wentle_vfs::{Exposure, Version};
+
+use crate::Proposal;
 
 /// Approves and watches what a shell does.
 ///
@@ -38,6 +40,15 @@ pub trait Hook: Send + Sync {
     fn after(&self, record: &Record) {
         let _ = record;
     }
+
+    /// Decides whether a call's changes are committed. A denial stops the call with status 125, and nothing is kept.
+    ///
+    /// It is not asked about a dry run or a call that changed nothing. Other writers go on while it waits, so the
+    /// commit can still meet a conflict: a hook that asks a person wants [`reruns`](crate::ShellBuilder::reruns) off.
+    fn before_commit(&self, proposal: &Proposal) -> Verdict {
+        let _ = proposal;
+        Verdict::Allow
+    }
 }
 
 /// Lets the host keep a handle on a hook that it gives to a shell.
@@ -48,6 +59,10 @@ impl<H: Hook + ?Sized> Hook for Arc<H> {
 
     fn after(&self, record: &Record) {
         (**self).after(record);
+    }
+
+    fn before_commit(&self, proposal: &Proposal) -> Verdict {
+        (**self).before_commit(proposal)
     }
 }
 

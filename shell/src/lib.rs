@@ -30,6 +30,7 @@ mod help;
 mod hook;
 mod options;
 mod outcome;
+mod proposal;
 mod setup;
 mod shell;
 mod state;
@@ -41,14 +42,15 @@ pub use builder::{BuildError, ShellBuilder};
 pub use call_options::{CallOptions, Channel};
 pub use hook::{Hook, Read, Record, Request, Verdict};
 pub use outcome::Outcome;
+pub use proposal::Proposal;
 pub use setup::{Hint, Syntax};
 pub use shell::Shell;
 pub use tool::ToolDefinition;
 pub use wentle_commands::{Effect, Reach};
 pub use wentle_runtime::{Cancel, Clock, ManualClock, Stop, StopKind, SystemClock};
 pub use wentle_vfs::{
-    Access, AccessLevel, Change, ChangeKind, Durability, Exposure, Kind, Mount, MountError, Rule, Source, SourceEntry,
-    Store, StoreError, StoreOptions, Version, transfer,
+    Access, AccessLevel, Change, ChangeKind, Diff, Durability, Exposure, Kind, Mount, MountError, Rule, Source,
+    SourceEntry, Store, StoreError, StoreOptions, Version, transfer,
 };
 
 /// For the counts in `docs/compatibility.md`.

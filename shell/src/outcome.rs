@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 use wentle_runtime::Stop;
-use wentle_vfs::Change;
+use wentle_vfs::{Change, Diff};
 
 use crate::call::Printed;
 use crate::{Channel, Read};
@@ -20,7 +20,8 @@ pub struct Outcome {
     pub(crate) notices: Vec<String>,
     pub(crate) stop: Option<Stop>,
     pub(crate) reads: Vec<Read>,
-    pub(crate) changes: Vec<Change>,
+    pub(crate) diff: Diff,
+    pub(crate) commit: Option<u64>,
 }
 
 impl Outcome {
@@ -62,7 +63,17 @@ impl Outcome {
 
     /// What the call changed, or in a dry run would have changed, in byte order of the paths.
     pub fn changes(&self) -> &[Change] {
-        &self.changes
+        self.diff.changes()
+    }
+
+    /// The same changes, able to show themselves as a [unified diff](Diff::unified).
+    pub fn diff(&self) -> &Diff {
+        &self.diff
+    }
+
+    /// The number of the commit that holds the changes. A dry run, or a call that changed nothing, has none.
+    pub fn commit(&self) -> Option<u64> {
+        self.commit
     }
 
     /// What the model should see: both streams in the order in which they were written, the notices, and the status

@@ -52,6 +52,7 @@ pub(crate) struct Setup {
     pub hooks: Vec<Arc<dyn Hook>>,
     pub hints: Vec<Hint>,
     pub syntax: Syntax,
+    pub reruns: bool,
     pub limits: Limits,
     /// In characters.
     pub max_output: Option<usize>,

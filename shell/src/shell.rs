@@ -13,7 +13,7 @@ use crate::setup::Setup;
 use crate::state::{Input, State};
 use crate::syntax::ast::Program;
 use crate::syntax::{self, Origin, SyntaxErrorKind, profile};
-use crate::{CallOptions, Outcome, ShellBuilder, Syntax, ToolDefinition, exec};
+use crate::{CallOptions, Outcome, Proposal, ShellBuilder, Syntax, ToolDefinition, exec};
 
 /// A call that has met this many conflicts takes the branch's write lock before its next attempt, so it cannot starve.
 const ATTEMPTS_WITHOUT_LOCK: u32 = 3;
@@ -129,7 +129,7 @@ impl Shell {
             };
             let outcome = self.attempt(Attempt { number, snapshot, text, program, console, options })?;
             let is_in_conflict = outcome.stop.as_ref().is_some_and(|stop| stop.kind() == StopKind::Conflict);
-            if !is_in_conflict || console.has_reached_host() || number == MOST_ATTEMPTS {
+            if !is_in_conflict || !self.setup.reruns || console.has_reached_host() || number == MOST_ATTEMPTS {
                 return Ok(outcome);
             }
             console.take_transcript();
@@ -150,18 +150,26 @@ impl Shell {
 
         let mut outcome = Outcome { reads: call.take_reads(), ..Outcome::default() };
         call.take_notices().iter().for_each(|notice| outcome.add_notice(notice));
-        let stop = match ended {
-            Ok((state, status)) => {
-                let changes = tree.changes();
-                if options.dry_run {
-                    return Ok(Outcome { status, changes, ..outcome });
-                }
-                let store::Outcome::Conflict(path) = tree.commit(text)? else {
-                    self.state = state;
-                    return Ok(Outcome { status, changes, ..outcome });
-                };
-                Stop::new(StopKind::Conflict, format!("another writer changed {path} meanwhile; run the call again"))
+        let approved = ended.and_then(|(state, status)| {
+            let diff = tree.diff();
+            if !options.dry_run && !diff.is_empty() && !setup.hooks.is_empty() {
+                let (call, actor) = (text.to_vec(), Arc::clone(&setup.tree.actor));
+                Proposal { call, actor, attempt: number, status, diff: diff.clone() }.submit(setup, &tree, &budget)?;
             }
+            Ok((state, status, diff))
+        });
+        let stop = match approved {
+            Ok((_, status, diff)) if options.dry_run => return Ok(Outcome { status, diff, ..outcome }),
+            Ok((state, status, diff)) => match tree.commit(text)? {
+                store::Outcome::Committed(commit) => {
+                    self.state = state;
+                    return Ok(Outcome { status, commit: (!diff.is_empty()).then_some(commit), diff, ..outcome });
+                }
+                store::Outcome::Conflict(path) => Stop::new(
+                    StopKind::Conflict,
+                    format!("another writer changed {path} meanwhile; run the call again"),
+                ),
+            },
             Err(stop) => stop,
         };
         Ok(Outcome { status: stop.kind().status(), stop: Some(stop), ..outcome })

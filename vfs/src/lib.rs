@@ -3,12 +3,14 @@
 //! This crate is a part of `wentle`. Depend on that one: the interface here changes without notice.
 
 pub mod content;
+pub mod diff;
 mod errno;
 mod metadata;
 mod mount;
 pub mod path;
 mod tree;
 
+pub use diff::Diff;
 pub use errno::Errno;
 pub use metadata::{Kind, Metadata, Time};
 pub use mount::{AccessLevel, Mount, MountError, Mounts, Rule, Source, SourceEntry};

@@ -102,7 +102,7 @@ impl Call {
                 Verdict::Deny(reason) => Some(reason),
             })
         };
-        let objection = task.budget().paused(|| task.on_host(ask))?;
+        let objection = self.tree.wait_for_host(|| task.on_host(ask))?;
         // The host may have cancelled the call while its hook waited.
         task.budget().check()?;
         Ok(objection)
@@ -110,7 +110,7 @@ impl Call {
 
     fn report(&self, task: Task<'_>, record: &Record) -> Result<(), Stop> {
         let hooks = &self.setup.hooks;
-        task.budget().paused(|| task.on_host(|| hooks.iter().for_each(|hook| hook.after(record))))
+        self.tree.wait_for_host(|| task.on_host(|| hooks.iter().for_each(|hook| hook.after(record))))
     }
 }
 

@@ -12,12 +12,15 @@ use super::changes::new_token;
 use crate::Time;
 
 const MAX_LEASE: Duration = Duration::from_secs(60);
+/// How long a lease outlasts the start of a wait. Giving it up at once would let any writer with a hook starve.
+const GRACE: Duration = Duration::from_millis(20);
 const POLL: Duration = Duration::from_millis(1);
 
 /// A lease, which is given back on drop.
 pub(super) struct HeldLease {
     store: Store,
     pub token: Token,
+    length: Duration,
     released: AtomicBool,
 }
 
@@ -27,11 +30,22 @@ impl HeldLease {
         self.released.store(true, Ordering::Relaxed);
     }
 
-    fn release(&self) -> Result<()> {
+    /// Lets the lease lapse during a long `wait`, and renews it afterwards unless another writer has come by.
+    pub fn standing_aside<T>(&self, wait: impl FnOnce() -> T) -> T {
+        // Conflicts are found at commit with or without a lease, so a failure here costs only time.
+        let _ = self.renew(Some(GRACE));
+        let value = wait();
+        let _ = self.renew(Some(self.length));
+        value
+    }
+
+    /// Makes the lease last this long from now, or ends it, if it is still ours.
+    fn renew(&self, length: Option<Duration>) -> Result<()> {
         let branch = self.store.0.lineage.id;
         let transaction = self.store.0.backend.begin(branch)?;
         if transaction.head(branch)?.lease.is_some_and(|lease| lease.holder == self.token) {
-            transaction.set_lease(branch, None)?;
+            let lease = length.map(|length| Lease { holder: self.token, until: (SystemTime::now() + length).into() });
+            transaction.set_lease(branch, lease)?;
         }
         transaction.commit()
     }
@@ -41,7 +55,7 @@ impl Drop for HeldLease {
     fn drop(&mut self) {
         if !*self.released.get_mut() {
             // A lease that cannot be given back lapses by itself.
-            let _ = self.release();
+            let _ = self.renew(None);
         }
     }
 }
@@ -49,10 +63,11 @@ impl Drop for HeldLease {
 pub(super) fn acquire(store: &Store, limit: Duration) -> Result<(Head, HeldLease)> {
     let (transaction, head) = begin(store, None)?;
     let token = new_token();
-    let until = (SystemTime::now() + limit.min(MAX_LEASE)).into();
+    let length = limit.min(MAX_LEASE);
+    let until = (SystemTime::now() + length).into();
     transaction.set_lease(store.0.lineage.id, Some(Lease { holder: token, until }))?;
     transaction.commit()?;
-    Ok((head, HeldLease { store: store.clone(), token, released: false.into() }))
+    Ok((head, HeldLease { store: store.clone(), token, length, released: false.into() }))
 }
 
 /// Starts a transaction once the branch has no lease but `own`.

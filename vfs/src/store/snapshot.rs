@@ -41,6 +41,19 @@ impl Snapshot {
         self.head.commit
     }
 
+    /// The branch that this is a snapshot of.
+    pub fn store(&self) -> &Store {
+        &self.store
+    }
+
+    /// Runs `wait`. If that is not over in a moment, an exclusive snapshot lets other writers go first.
+    pub fn standing_aside<T>(&self, wait: impl FnOnce() -> T) -> T {
+        match &self.lease {
+            Some(lease) => lease.standing_aside(wait),
+            None => wait(),
+        }
+    }
+
     /// The directory `/`, whose place is [`Key::root`].
     pub fn root(&self) -> Result<Entry> {
         let root = self.lookup(NodeId::TOP, b"")?;

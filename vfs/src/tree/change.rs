@@ -76,6 +76,22 @@ impl Change {
         self.after.as_ref()
     }
 
+    /// The change from `before` to `after` at one path, unless there is neither.
+    pub(crate) fn between(path: Vec<u8>, before: Option<Entry>, after: Option<Entry>) -> Option<Self> {
+        let (kind, entry) = match (&before, &after) {
+            (None, None) => return None,
+            (None, Some(entry)) => (ChangeKind::Created, entry),
+            (Some(entry), None) => (ChangeKind::Removed, entry),
+            (Some(_), Some(entry)) => (ChangeKind::Modified, entry),
+        };
+        Some(Self { path, kind, file_kind: kind_of(entry), renamed_from: None, before, after })
+    }
+
+    /// Turns a creation into the rename of what `removal` removed.
+    pub(crate) fn move_from(&mut self, removal: Self) {
+        (self.kind, self.renamed_from, self.before) = (ChangeKind::Renamed, Some(removal.path), removal.before);
+    }
+
     fn of(inode: &Inode, pending: &Pending) -> Option<Self> {
         let (kind, path, renamed_from) = match (&inode.origin, &inode.place) {
             (None, None) => return None,

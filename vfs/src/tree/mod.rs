@@ -49,7 +49,7 @@ pub use system::Device;
 pub use version::Version;
 
 use crate::store::{ChangeSet, Entry, Outcome, Snapshot, Store, StoreError};
-use crate::{Mounts, Time};
+use crate::{Diff, Mounts, Time};
 
 /// One call's snapshot and pending changes. It never yields. Commands use it through an [`Fs`].
 pub struct Tree {
@@ -119,6 +119,17 @@ impl Tree {
     /// What the call has changed so far, in byte order of the paths. A directory's times alone are no change.
     pub fn changes(&self) -> Vec<Change> {
         change::by_path(&self.pending.borrow())
+    }
+
+    /// The [changes](Self::changes), able to show themselves as a unified diff.
+    pub fn diff(&self) -> Diff {
+        Diff::on(self.snapshot.store(), self.snapshot.number(), self.changes())
+    }
+
+    /// Runs a callback of the host that may wait for a person: the call's clock stands still, and other writers are
+    /// not kept out.
+    pub fn wait_for_host<T>(&self, wait: impl FnOnce() -> T) -> T {
+        self.budget.paused(|| self.snapshot.standing_aside(wait))
     }
 
     /// Commits the changes as one, unless another call has changed what this one read or wrote.
