@@ -157,6 +157,11 @@ impl<'a> Context<'a> {
         self.error(bytes![self.charset.quote_name(file), ": ", errno])
     }
 
+    /// The other common [`error`](Self::error): `NAME: cannot remove 'file': Permission denied`.
+    pub fn action_error(&mut self, action: &str, file: &[u8], errno: Errno) -> Result<()> {
+        self.error(self.charset.failed_action(action, file, errno))
+    }
+
     /// 0, unless there has been an [`error`](Self::error).
     pub fn status(&self) -> u8 {
         self.status

@@ -162,6 +162,11 @@ impl<'a, F: Options> Getopt<'a, F> {
         std::mem::take(&mut self.operands)
     }
 
+    /// The operands, or a usage error with `complaint` if there are none.
+    pub fn required_operands(&mut self, complaint: &str) -> Result<Vec<Vec<u8>>> {
+        if self.operands.is_empty() { Err(Failure::usage(complaint)) } else { Ok(self.operands()) }
+    }
+
     /// The operands, or `-` if there are none.
     pub fn operands_or_stdin(&mut self) -> Vec<Vec<u8>> {
         if self.operands.is_empty() { vec![b"-".to_vec()] } else { self.operands() }

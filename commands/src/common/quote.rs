@@ -54,6 +54,11 @@ impl Charset {
         Quoter::new(Style::ShellEscape, self).also_special(b":").quote_to_string(name)
     }
 
+    /// What went wrong with a file, as in `cannot remove 'a': Permission denied`.
+    pub fn failed_action(self, action: &str, name: &[u8], errno: wentle_vfs::Errno) -> String {
+        format!("{action} {}: {errno}", self.quote_always(name))
+    }
+
     /// A file's name within a sentence: `ls: cannot access 'a'`.
     pub fn quote_always(self, name: &[u8]) -> String {
         Quoter::new(Style::ShellEscapeAlways, self).quote_to_string(name)

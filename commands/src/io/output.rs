@@ -96,6 +96,11 @@ impl<'a> Output<'a> {
         }
     }
 
+    /// Counts what went through `other`, such as `/dev/stdout` opened by name, as printed here.
+    pub(crate) fn vouch_for(&mut self, other: &Output<'_>) {
+        self.has_written |= other.was_seen();
+    }
+
     /// Whether anything was written that the model may have seen.
     pub(crate) fn was_seen(&self) -> bool {
         self.has_written && self.stream.may_be_seen()
