@@ -20,6 +20,7 @@ pub(crate) mod prompt;
 pub mod quote;
 pub mod regex;
 pub(crate) mod remove;
+pub mod search;
 pub mod size;
 pub mod time;
 pub mod version_order;

@@ -4,6 +4,7 @@ mod cat;
 mod chmod;
 mod cp;
 mod echo;
+mod grep;
 mod head;
 mod install;
 mod ln;
@@ -36,6 +37,9 @@ pub static PROGRAMS: &[&Spec] = &[
     &chmod::SPEC,
     &cp::SPEC,
     &echo::SPEC,
+    &grep::EGREP,
+    &grep::FGREP,
+    &grep::SPEC,
     &head::SPEC,
     &install::SPEC,
     &ln::SPEC,
