@@ -5,6 +5,7 @@ use wentle_vfs::OpenMode;
 use wentle_vfs::Errno;
 
 use crate::common::excerpt;
+use crate::common::decimal::push_decimal;
 use crate::{Args, Context, Effects, Failure, Input, Invocation, Options, Recover, Result, Spec, bytes, options};
 
 pub(super) const SPEC: Spec = Spec::new("cat", "[OPTION]... [FILE]...", "Print files in turn.", Flag::TABLE, prepare);
@@ -146,7 +147,8 @@ impl Printer {
         };
         if is_numbered && self.newlines > 0 {
             self.line_number += 1;
-            out.extend_from_slice(format!("{:6}\t", self.line_number).as_bytes());
+            push_decimal(out, self.line_number, 6);
+            out.push(b'\t');
         }
         if !text.is_empty() {
             self.newlines = 0;
