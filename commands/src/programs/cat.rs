@@ -4,8 +4,8 @@ use wentle_vfs::OpenMode;
 
 use wentle_vfs::Errno;
 
-use crate::common::excerpt;
 use crate::common::decimal::push_decimal;
+use crate::common::excerpt;
 use crate::{Args, Context, Effects, Failure, Input, Invocation, Options, Recover, Result, Spec, bytes, options};
 
 pub(super) const SPEC: Spec = Spec::new("cat", "[OPTION]... [FILE]...", "Print files in turn.", Flag::TABLE, prepare);

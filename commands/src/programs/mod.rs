@@ -3,6 +3,7 @@
 mod cat;
 mod chmod;
 mod cp;
+mod cut;
 mod echo;
 mod grep;
 mod head;
@@ -12,18 +13,23 @@ mod ls;
 mod mkdir;
 mod mktemp;
 mod mv;
+mod nl;
 mod printf;
 mod pwd;
 mod rm;
 mod rmdir;
+mod sed;
 mod seq;
+mod sort;
 mod sync;
 mod tail;
 mod tee;
 mod test;
 mod touch;
+mod tr;
 mod truncate;
 mod truth;
+mod uniq;
 mod unlink;
 mod wc;
 mod xargs;
@@ -36,6 +42,7 @@ pub static PROGRAMS: &[&Spec] = &[
     &cat::SPEC,
     &chmod::SPEC,
     &cp::SPEC,
+    &cut::SPEC,
     &echo::SPEC,
     &grep::EGREP,
     &grep::FGREP,
@@ -62,6 +69,11 @@ pub static PROGRAMS: &[&Spec] = &[
     &truth::FALSE,
     &truth::TRUE,
     &unlink::SPEC,
+    &nl::SPEC,
+    &sed::SPEC,
+    &sort::SPEC,
+    &tr::SPEC,
+    &uniq::SPEC,
     &wc::SPEC,
     &xargs::SPEC,
 ];
