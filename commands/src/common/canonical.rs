@@ -1,40 +1,102 @@
-//! Physical paths of files that need not exist, and the way from one path to another.
+//! Absolute names for paths that need not exist, as `realpath`, `readlink -f` and `ln -r` make them.
 
 use foldhash::HashSet;
-use wentle_vfs::{Fs, path};
+use wentle_vfs::{Errno, Fs, path};
 
 use crate::Result;
 
-/// As `realpath -m`: the absolute path with every link resolved. What is missing, and a link that leads back to
-/// itself, stays as it is written. `None` for an empty path or a working directory that is gone.
-pub(crate) fn resolve(fs: Fs<'_>, name: &[u8]) -> Result<Option<Vec<u8>>> {
-    let start = if path::is_absolute(name) { Ok(b"/".to_vec()) } else { fs.canonicalize(b".")? };
-    let Some(mut resolved) = start.ok().filter(|_| !name.is_empty()) else { return Ok(None) };
-    let mut rest: Vec<_> = path::components(name).rev().map(<[u8]>::to_vec).collect();
-    // A link that comes up again with as much left to resolve is part of a loop.
-    let mut followed = HashSet::default();
-    let mut memory = fs.task.budget().reservation();
-    while let Some(next) = rest.pop() {
-        fs.task.tick()?;
-        let candidate = path::normalize(&path::join(&resolved, &next));
-        match fs.read_link(&candidate)? {
-            Ok(target) if followed.insert((candidate.clone(), rest.len())) => {
-                memory.grow(candidate.len() + target.len() * size_of::<Vec<u8>>())?;
-                rest.extend(path::components(&target).rev().map(<[u8]>::to_vec));
-                if path::is_absolute(&target) {
-                    resolved.truncate(1);
-                }
-            }
-            _ => resolved = candidate,
-        }
-    }
-    Ok(Some(resolved))
+/// Links are followed this often before the walk starts to look for a loop.
+const UNCHECKED_LINKS: usize = 20;
+/// A loop that makes the path longer each time never repeats itself.
+const MOST_LINKS: usize = 1000;
+
+/// How much of a path has to exist.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Required {
+    All,
+    AllButLast,
+    Nothing,
 }
 
-/// The relative path that leads to `target` from `directory`. Both are absolute and normalized.
-pub(crate) fn relative(target: &[u8], directory: &[u8]) -> Vec<u8> {
-    let shared = path::components(target).zip(path::components(directory)).take_while(|(a, b)| a == b).count();
-    let up = path::components(directory).skip(shared).map(|_| &b".."[..]);
+/// What becomes of the links in a path.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Symlinks {
+    Resolve,
+    Keep,
+}
+
+/// `name` from the root, with no `.`, `..` or repeated slash.
+pub(crate) fn canonicalize(
+    fs: Fs<'_>,
+    name: &[u8],
+    required: Required,
+    symlinks: Symlinks,
+) -> Result<Result<Vec<u8>, Errno>> {
+    if name.is_empty() {
+        return Ok(Err(Errno::NotFound));
+    }
+    if symlinks == Symlinks::Resolve
+        && let Ok(found) = fs.canonicalize(name)?
+    {
+        return Ok(Ok(found));
+    }
+    let mut done = match if path::is_absolute(name) { Ok(b"/".to_vec()) } else { fs.canonicalize(b".")? } {
+        Ok(start) => start,
+        failed => return Ok(failed),
+    };
+    let (mut todo, mut at) = (name.to_vec(), 0);
+    let (mut followed, mut seen) = (0, HashSet::default());
+    while let Some(start) = todo[at..].iter().position(|&byte| byte != b'/').map(|slashes| at + slashes) {
+        fs.task.tick()?;
+        at = memchr::memchr(b'/', &todo[start..]).map_or(todo.len(), |length| start + length);
+        let (before, rest) = (done.len(), &todo[at..]);
+        match &todo[start..at] {
+            b"." => continue,
+            b".." => {
+                done.truncate(path::parent(&done).len());
+                continue;
+            }
+            next => path::push(&mut done, next),
+        }
+        let link = if symlinks == Symlinks::Resolve { fs.read_link(&done)? } else { Err(Errno::Invalid) };
+        let problem = match link {
+            Ok(target) => {
+                followed += 1;
+                if followed <= UNCHECKED_LINKS || followed <= MOST_LINKS && seen.insert(done.clone()) {
+                    done.truncate(if path::is_absolute(&target) { 1 } else { before });
+                    (todo, at) = ([&target, rest].concat(), 0);
+                    continue;
+                }
+                Some(Errno::Loop)
+            }
+            Err(_) if required == Required::Nothing => None,
+            Err(_) if needs_directory(rest) => fs.stat(&[&done, b"/".as_slice()].concat())?.err(),
+            Err(_) if symlinks == Symlinks::Keep && rest.is_empty() => fs.stat(&done)?.err(),
+            Err(errno) => Some(errno).filter(|&errno| errno != Errno::Invalid),
+        };
+        match (problem, required) {
+            (None, _) | (_, Required::Nothing) => {}
+            (Some(Errno::NotFound), Required::AllButLast) if path::components(rest).next().is_none() => {}
+            (Some(errno), _) => return Ok(Err(errno)),
+        }
+    }
+    Ok(Ok(done))
+}
+
+/// As `realpath -m`, where nothing need exist. `None` for an empty path or a working directory that is gone.
+pub(crate) fn resolve(fs: Fs<'_>, name: &[u8]) -> Result<Option<Vec<u8>>> {
+    Ok(canonicalize(fs, name, Required::Nothing, Symlinks::Resolve)?.ok())
+}
+
+/// Whether nothing in `rest` would show that the name before it is no directory, though it has to be one.
+fn needs_directory(rest: &[u8]) -> bool {
+    !rest.is_empty() && path::components(rest).find(|&name| name != b".").is_none_or(|name| name == b"..")
+}
+
+/// The way from the directory `base` to `target`. Both are canonical.
+pub(crate) fn relative(target: &[u8], base: &[u8]) -> Vec<u8> {
+    let shared = path::components(target).zip(path::components(base)).take_while(|(a, b)| a == b).count();
+    let up = path::components(base).skip(shared).map(|_| b"..".as_slice());
     let names: Vec<_> = up.chain(path::components(target).skip(shared)).collect();
     if names.is_empty() { b".".to_vec() } else { names.join(&b'/') }
 }

@@ -4,7 +4,9 @@ mod cat;
 mod chmod;
 mod cp;
 mod cut;
+mod du;
 mod echo;
+mod find;
 mod grep;
 mod head;
 mod install;
@@ -14,19 +16,24 @@ mod mkdir;
 mod mktemp;
 mod mv;
 mod nl;
+mod name_parts;
 mod printf;
 mod pwd;
+mod readlink;
+mod realpath;
 mod rm;
 mod rmdir;
 mod sed;
 mod seq;
 mod sort;
+mod stat;
 mod sync;
 mod tail;
 mod tee;
 mod test;
 mod touch;
 mod tr;
+mod tree;
 mod truncate;
 mod truth;
 mod uniq;
@@ -43,7 +50,9 @@ pub static PROGRAMS: &[&Spec] = &[
     &chmod::SPEC,
     &cp::SPEC,
     &cut::SPEC,
+    &du::SPEC,
     &echo::SPEC,
+    &find::SPEC,
     &grep::EGREP,
     &grep::FGREP,
     &grep::SPEC,
@@ -54,17 +63,23 @@ pub static PROGRAMS: &[&Spec] = &[
     &mkdir::SPEC,
     &mktemp::SPEC,
     &mv::SPEC,
+    &name_parts::BASENAME,
+    &name_parts::DIRNAME,
     &printf::SPEC,
     &pwd::SPEC,
+    &readlink::SPEC,
+    &realpath::SPEC,
     &rm::SPEC,
     &rmdir::SPEC,
     &seq::SPEC,
+    &stat::SPEC,
     &sync::SPEC,
     &tail::SPEC,
     &tee::SPEC,
     &test::BRACKET,
     &test::TEST,
     &touch::SPEC,
+    &tree::SPEC,
     &truncate::SPEC,
     &truth::FALSE,
     &truth::TRUE,
