@@ -83,7 +83,7 @@ options! {
     Vi = set("vi"),
     XTrace = set("xtrace").letter(b'x'),
     AutoCd = shopt("autocd"),
-    AssocExpandOnce = shopt("assoc_expand_once").fixed(),
+    AssocExpandOnce = shopt("assoc_expand_once"),
     CdableVars = shopt("cdable_vars"),
     CdSpell = shopt("cdspell"),
     CheckHash = shopt("checkhash"),

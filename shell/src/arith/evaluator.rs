@@ -4,7 +4,7 @@ use super::lexer::{Binary, Lexer, Name, Token, plain_number};
 use super::{Failure, Problem};
 use crate::exec::Interpreter;
 use crate::options::Opt;
-use crate::syntax::{parse_template, parse_word};
+use crate::syntax::parse_word;
 use crate::variables::{Key, Resolved, Text, Write};
 
 /// How deep variables may refer to variables, as in bash.
@@ -18,7 +18,7 @@ pub fn evaluate(shell: &mut Interpreter<'_>, text: &[u8], command: &[u8], depth:
         return Ok(number);
     }
     shell.task.tick_by(1 + text.len() / 16)?;
-    let lexer = Lexer::new(text);
+    let lexer = Lexer::new(text, command == b"let" && shell.is_on(Opt::AssocExpandOnce));
     let mut evaluator = Evaluator { shell, command, depth, lexer, is_live: true, loaded: Loaded::default() };
     evaluator.advance()?;
     if evaluator.lexer.token == Token::End {
@@ -258,15 +258,11 @@ impl<'a> Evaluator<'a, '_> {
             }
             return Ok(None);
         }
-        let is_expanded = !subscript.iter().any(|byte| b"$`\\\"'~".contains(byte));
+        let is_expanded = is_associative && self.lexer.has_plain_keys || !subscript.iter().any(|byte| b"$`\\\"'~".contains(byte));
         let text = match (is_expanded, is_associative) {
             (true, _) => Text::new(subscript),
             (false, true) => self.shell.expand_string(&parse_word(subscript, self.shell.word_origin()))?.into(),
-            (false, false) => {
-                let unquoted: Vec<u8> = subscript.iter().copied().filter(|&byte| byte != b'"').collect();
-                let template = parse_template(&unquoted, self.shell.word_origin());
-                self.shell.expand_template(&template.parts)?.into()
-            }
+            (false, false) => self.shell.expand_index(subscript)?.into(),
         };
         if is_associative {
             return Ok(Some(Key::Name(text)));

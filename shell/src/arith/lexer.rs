@@ -128,11 +128,13 @@ pub struct Lexer<'a> {
     /// Where the last token before the end starts: messages quote the text from there on.
     pub token_start: usize,
     pub position: usize,
+/// Whether quotes in a subscript are ordinary text, as under `assoc_expand_once`.
+pub has_plain_keys: bool,
 }
 
 impl<'a> Lexer<'a> {
-    pub fn new(text: &'a [u8]) -> Self {
-        Self { text, token: Token::End, token_start: 0, position: 0 }
+    pub fn new(text: &'a [u8], has_plain_keys: bool) -> Self {
+        Self { text, token: Token::End, token_start: 0, position: 0, has_plain_keys }
     }
 
     /// Moves to the next token.
@@ -145,7 +147,7 @@ impl<'a> Lexer<'a> {
         self.token_start = self.text.len() - rest.len();
         let (token, length) = match first {
             b'0'..=b'9' => self.number(rest)?,
-            _ if is_name_byte(first) => variable(rest)?,
+            _ if is_name_byte(first) => variable(rest, self.has_plain_keys)?,
             _ => self.operator(rest)?,
         };
         self.token = token;
@@ -219,10 +221,11 @@ fn skip_blanks(mut text: &[u8]) -> &[u8] {
     text
 }
 
-fn variable(rest: &[u8]) -> Result<(Token<'_>, usize), Problem> {
+fn variable(rest: &[u8], has_plain_keys: bool) -> Result<(Token<'_>, usize), Problem> {
     let identifier_length = rest.iter().take_while(|&&byte| is_name_byte(byte)).count();
     let length = match rest.get(identifier_length) {
-        Some(b'[') => identifier_length + subscript_length(&rest[identifier_length..]).ok_or(Problem::BadSubscript)?,
+        Some(b'[') if has_plain_keys => rest.iter().position(|&byte| byte == b']').ok_or(Problem::BadSubscript)? + 1,
+Some(b'[') => identifier_length + subscript_length(&rest[identifier_length..]).ok_or(Problem::BadSubscript)?,
         _ => identifier_length,
     };
     Ok((Token::Variable(Name { text: &rest[..length], identifier_length }), length))

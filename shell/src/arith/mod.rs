@@ -10,6 +10,7 @@ pub use lexer::subscript_length;
 use crate::exec::{Flow, Interpreter, Unwind};
 use crate::options::Opt;
 use crate::syntax::ast::{Part, Word};
+use crate::syntax::parse_template;
 use crate::variables::Text;
 
 /// What is wrong with an expression, in bash's words.
@@ -124,8 +125,18 @@ impl Interpreter<'_> {
 
     /// The value of the subscript of an indexed array.
     pub fn evaluate_subscript(&mut self, word: &Word) -> Flow<i64> {
-        self.with_expression(word, |shell, expression| shell.evaluate_integer(expression, b""))
-    }
+        // The parser could not know that this is arithmetic, in which single quotes and backslashes are not removed.
+if word.text().iter().any(|byte| matches!(byte, b'\'' | b'\\')) && !word.text().contains(&b'$') {
+ let expression = self.expand_index(word.text())?;
+ return self.evaluate_integer(&expression, b"");
+}
+self.with_expression(word, |shell, expression| shell.evaluate_integer(expression, b"")) }
+
+/// Expands the text of an indexed array's subscript.
+fn expand_index(&mut self, text: &[u8]) -> Flow<Vec<u8>> {
+let unquoted: Vec<u8> = text.iter().copied().filter(|&byte| byte != b'"').collect();
+self.expand_template(&parse_template(&unquoted, self.word_origin()).parts)
+}
 
     #[inline]
     fn with_expression<T>(&mut self, word: &Word, work: impl FnOnce(&mut Self, &[u8]) -> Flow<T>) -> Flow<T> {

@@ -90,13 +90,17 @@ impl Interpreter<'_> {
     }
 
     fn without_ignored(&self, paths: Vec<Vec<u8>>, ignored: &[u8], options: Options) -> Flow<Vec<Vec<u8>>> {
-        let patterns = split_outside_groups(ignored, b':', b"[(").into_iter().map(|text| Pattern::new(text, options));
-        let patterns = patterns.collect::<Result<Vec<_>, _>>()?;
+        let sources = split_outside_groups(ignored, b':', b"[(");
+        let patterns = sources.iter().map(|text| Pattern::new(text, options)).collect::<Result<Vec<_>, _>>()?;
         let mut kept = Vec::new();
         for path in paths {
             let mut is_ignored = matches!(path::file_name(&path), b"." | b"..");
-            for pattern in &patterns {
-                is_ignored = is_ignored || pattern.matches(&path, self.task)?;
+            for (source, pattern) in sources.iter().zip(&patterns) {
+                // Only a star at the very end matches slashes.
+                let directories = path.find_iter("/").filter(|_| source.ends_with(b"*") && !source.ends_with(b"\\*"));
+                for end in directories.chain([path.len()]) {
+                    is_ignored = is_ignored || pattern.matches(&path[..end], self.task)?;
+                }
             }
             if !is_ignored {
                 kept.push(path);

@@ -11,7 +11,7 @@ mod parts;
 mod prompt;
 mod transform;
 
-use bstr::ByteSlice;
+
 use wentle_commands::common::charset::Charset;
 use wentle_commands::common::pattern::{self, Options, Pattern};
 use wentle_runtime::Reservation;
@@ -22,7 +22,7 @@ use self::parts::Quoting;
 use crate::exec::{Flow, Interpreter, Unwind};
 use crate::options::Opt;
 use crate::syntax::ast::{Argument, Part, Word};
-use crate::variables::{Text, is_identifier, print};
+use crate::variables::Text;
 
 /// The expanded words of a simple command.
 #[derive(Default)]
@@ -40,7 +40,9 @@ impl<'t> Interpreter<'t> {
         for argument in arguments {
             match argument {
                 Argument::Word(word) if fields.list.first().is_some_and(|name| name == b"unset") => {
-                    self.push_unset_operand(word, &mut fields)?;
+                    let start = fields.list.len();
+self.push_fields(word, &mut fields)?;
+if let [field] = &mut fields.list[start..] && let Some(protected) = self.protect_key(word, field) { *field = protected; }
                 }
                 Argument::Word(word) => self.push_fields(word, &mut fields)?,
                 Argument::Assignment(assignment) => {
@@ -143,21 +145,6 @@ impl<'t> Interpreter<'t> {
             self.task.tick()?;
             self.push_unbraced(&word.parts, fields)
         })
-    }
-
-    /// `unset` expands a subscript, so one that is written outside quotes, and is expanded here, is protected from that.
-    fn push_unset_operand(&mut self, word: &Word, fields: &mut Fields<'t>) -> Flow<()> {
-        let start = fields.list.len();
-        self.push_fields(word, fields)?;
-        let name = word.text().strip_suffix(b"]").and_then(|text| Some(text.split_once_str("[")?.0));
-        if let (Some(name), [field]) = (name.filter(|name| is_identifier(name)), &mut fields.list[start..])
-            && let Some([b'[', key @ .., b']']) = field.strip_prefix(name)
-            && key.find_byteset(b"[]$`\\\"'").is_some()
-            && self.is_associative(name)?
-        {
-            *field = [name, b"[", &print::single_quoted(key), b"]"].concat();
-        }
-        Ok(())
     }
 
     fn push_unbraced(&mut self, parts: &[Part], fields: &mut Fields<'t>) -> Flow<()> {

@@ -1,8 +1,11 @@
 //! Reads variables as the shell does: through namerefs, and with the computed ones up to date.
 
-use super::{ArrayKind, Level, Text, Value, Variable, is_identifier};
+use bstr::ByteSlice;
+
+use crate::options::Opt;
+use super::{print,ArrayKind, Level, Text, Value, Variable, is_identifier};
 use crate::exec::{Flow, Interpreter, Unwind};
-use crate::syntax::ast::{Subscript, Word};
+use crate::syntax::ast::{Reference, Subscript, Word};
 use crate::syntax::{Origin, parse_reference};
 
 /// How many namerefs bash follows in a row.
@@ -142,7 +145,7 @@ impl Interpreter<'_> {
         if let Some(position) = str::from_utf8(reference).ok().and_then(|number| number.parse::<usize>().ok()) {
             return Ok(position <= self.state.positional.len());
         }
-        let Some(parsed) = parse_reference(reference, self.word_origin()) else { return Ok(false) };
+        let Some(parsed) = self.parse_operand(reference) else { return Ok(false) };
         let name = &parsed.name;
         Ok(match &parsed.subscript {
             None => self.variable(name)?.is_some(),
@@ -159,10 +162,30 @@ impl Interpreter<'_> {
 
     /// Whether `text` is `name` or `name[subscript]`.
     pub fn is_reference(&self, text: &[u8]) -> bool {
-        super::is_identifier(text) || parse_reference(text, self.word_origin()).is_some()
+        super::is_identifier(text) || self.parse_operand(text).is_some()
     }
 
-    /// `test -R name`.
+    /// Parses the `name` or `name[subscript]` that a builtin is given.
+pub fn parse_operand(&self, text: &[u8]) -> Option<Reference> {
+    let quoted = if self.is_on(Opt::AssocExpandOnce) { self.with_key_quoted(text) } else { None };
+    parse_reference(quoted.as_deref().unwrap_or(text), self.word_origin())
+}
+
+/// The expansion `text` of `word`, for a builtin that would expand its subscript again. If the brackets are written
+/// outside quotes, bash does not.
+pub fn protect_key(&self, word: &Word, text: &[u8]) -> Option<Vec<u8>> {
+    let (name, _) = word.text().strip_suffix(b"]")?.split_once_str("[")?;
+    self.with_key_quoted(text).filter(|_| is_identifier(name) && !self.is_on(Opt::AssocExpandOnce))
+}
+
+/// `name['key']`, if `text` names an element of an associative array and the quotes make a difference.
+fn with_key_quoted(&self, text: &[u8]) -> Option<Vec<u8>> {
+    let (name, key) = text.strip_suffix(b"]")?.split_once_str("[")?;
+    key.find_byteset(b"[]$`\\\"'~")?;
+    self.is_associative(name).ok()?.then(|| [name, b"[", &print::single_quoted(key), b"]"].concat())
+}
+
+/// `test -R name`.
     pub fn is_nameref(&self, name: &[u8]) -> bool {
         let variable = self.state.variables.get(name);
         variable.is_some_and(|variable| variable.is_nameref() && variable.value.is_set())

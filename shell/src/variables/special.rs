@@ -120,7 +120,7 @@ impl Interpreter<'_> {
     }
 
     /// Most special variables ignore what they are assigned.
-    pub(super) fn assign_special(&mut self, special: Special, _key: Option<Key>, value: &[u8]) -> Flow<()> {
+    pub(super) fn assign_special(&mut self, special: Special, key: Option<Key>, value: &[u8]) -> Flow<()> {
         let number = str::from_utf8(value).ok().and_then(|text| text.trim().parse::<i64>().ok()).unwrap_or(0);
         match special {
             Special::Random => self.state.variables.seed_random(number as u32, self.process_id()),
@@ -129,10 +129,13 @@ impl Interpreter<'_> {
             }
             Special::ShellName => self.state.name = value.into(),
             Special::SubshellLevel => self.state.subshell_level = number as u32,
-            Special::Aliases | Special::HashedCommands | Special::DirectoryStack => {
-                let what = "assigning to BASH_ALIASES, BASH_CMDS or DIRSTACK";
-                return Err(Stop::unsupported(what, "use alias, hash or pushd").into());
-            }
+            Special::Aliases if let Some(Key::Name(name)) = &key => {
+self.task.budget().charge(name.len() + value.len())?;
+Arc::make_mut(&mut self.state.aliases).insert(name.to_vec(), value.to_vec()); }
+Special::HashedCommands if let Some(Key::Name(name)) = &key => {
+self.task.budget().charge(name.len() + value.len())?;
+self.remember(name, value, 0); }
+Special::Aliases | Special::HashedCommands | Special::DirectoryStack => { let what = "this assignment to BASH_ALIASES, BASH_CMDS or DIRSTACK"; return Err(Stop::unsupported(what, "use alias, hash or pushd").into()); }
             _ => {}
         }
         Ok(())

@@ -120,7 +120,7 @@ impl Interpreter<'_> {
         if is_identifier(reference) {
             return self.write_variable(reference, value, write);
         }
-        let Some(parsed) = parse_reference(reference, self.word_origin()) else {
+        let Some(parsed) = self.parse_operand(reference) else {
             return self.not_an_identifier(write.command, reference).map(|()| false);
         };
         let Some(place) = self.array_place(&parsed.name)? else { return Ok(false) };

@@ -1,5 +1,6 @@
 //! `declare`, `typeset` and `local`.
 
+use bstr::ByteSlice;
 use wentle_commands::bytes;
 
 use super::flags::{Flags, Operand, Reach, Side};
@@ -306,7 +307,9 @@ impl Interpreter<'_> {
         let mut flags = Flags::parse(words).map(|(flags, _)| flags).unwrap_or_default();
         flags.off = Side { attributes: flags.off.attributes.only(Attributes::CONVERTING), ..Side::default() };
         if matches!(command.as_slice(), b"export" | b"readonly" | b"alias") {
-            flags.reach = Reach::Visible;
+            let variables = &self.state.variables;
+let is_own = variables.function_level().is_some_and(|level| variables.at(level, &assignment.name).is_some());
+flags.reach = if is_own { Reach::Visible } else { Reach::Global };
         }
         match Declaration::new(command, flags).declare_list(self, assignment, elements) {
             Ok(()) | Err(Failure::Usage(_) | Failure::Misuse(_) | Failure::Help) => Ok(()),
@@ -320,7 +323,8 @@ impl Interpreter<'_> {
 fn assign_quoted_list(shell: &mut Interpreter<'_>, place: &Place, text: &[u8], write: Write<'_>) -> Flow<()> {
     let elements = match parse_array(text, Origin { context: "array assign", ..shell.word_origin() }) {
         Ok(elements) => elements,
-        Err(error) => return shell.write_stderr(&error.message).and(Err(Unwind::Abandon)),
+        // Bash quotes the list without its parentheses.
+Err(error) => return shell.write_stderr(error.message.replace(text, &text[1..text.len() - 1])).and(Err(Unwind::Abandon)),
     };
     let kind = shell.state.variables.kind_at(place);
     let literal = shell.expand_list(&elements, kind.unwrap_or(ArrayKind::Indexed))?;

@@ -21,7 +21,7 @@ fn unset(shell: &mut Interpreter<'_>, args: Args<'_>) -> Outcome {
         return Err(Failure::error("cannot simultaneously unset a function and a variable"));
     }
     for_each(shell, args, options.operands, |shell, word| {
-        match parse_reference(word, shell.word_origin()).filter(|_| !options.has(b'f')) {
+        match shell.parse_operand(word).filter(|_| !options.has(b'f')) {
             None if options.has(b'v') => Err(invalid_name(word)),
             None => unset_function(shell, word),
             Some(_) if options.has(b'n') => unset_nameref(shell, word),
