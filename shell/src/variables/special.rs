@@ -46,8 +46,8 @@ impl Special {
         matches!(self, Self::CallLines | Self::CallSources | Self::NoArguments)
     }
 
-    /// Whether `local` refuses its name.
-    pub fn refuses_locals(self) -> bool {
+    /// Whether `local` refuses its name, and `declare` and a list fail to assign it.
+pub fn refuses_assignment(self) -> bool {
         matches!(self, Self::FunctionNames | Self::Groups) || self.is_permanent()
     }
 

@@ -110,7 +110,8 @@ impl<'a> Declaration<'a> {
         if is_changed && shell.state.variables.is_readonly_at(place) {
             return Err(complaint(&place.name, "readonly variable"));
         }
-        self.check_kind(shell, place)?;
+        if operand.value.is_some() && shell.state.variables.refuses_assignment_at(place) { return Ok(false); }
+self.check_kind(shell, place)?;
         self.shape(shell, place, self.flags.on.kind().or(operand.has_subscript().then_some(ArrayKind::Indexed)));
         let is_assigned = match operand.value {
             Some(value) => self.assign(shell, place, operand, value, was_array)?,

@@ -66,7 +66,7 @@ fn new_local(shell: &mut Interpreter<'_>, place: &Place, flags: Flags) -> Outcom
     if level == 0 && outer.is_readonly() {
         return Err(complaint(&place.name, "readonly variable"));
     }
-    if outer.special.is_some_and(Special::refuses_locals) {
+    if outer.special.is_some_and(Special::refuses_assignment) {
         return Err(complaint(&place.name, "variable may not be assigned value"));
     }
     let mut local = Variable::new(outer.value.clone(), outer.attributes);
