@@ -131,6 +131,7 @@ impl State {
     pub fn end_call(&mut self, status: u8) {
         self.status = status;
         self.last_job = None;
+        self.variables.remove(0, b"BASH_EXECUTION_STRING");
         self.options.set(Opt::NoExec, false);
         self.options.set(Opt::OneCmd, false);
     }

@@ -258,7 +258,8 @@ impl<'a> Evaluator<'a, '_> {
             }
             return Ok(None);
         }
-        let is_expanded = is_associative && self.lexer.has_plain_keys || !subscript.iter().any(|byte| b"$`\\\"'~".contains(byte));
+        let is_expanded =
+            is_associative && self.lexer.has_plain_keys || !subscript.iter().any(|byte| b"$`\\\"'~".contains(byte));
         let text = match (is_expanded, is_associative) {
             (true, _) => Text::new(subscript),
             (false, true) => self.shell.expand_string(&parse_word(subscript, self.shell.word_origin()))?.into(),

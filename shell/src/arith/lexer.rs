@@ -128,8 +128,8 @@ pub struct Lexer<'a> {
     /// Where the last token before the end starts: messages quote the text from there on.
     pub token_start: usize,
     pub position: usize,
-/// Whether quotes in a subscript are ordinary text, as under `assoc_expand_once`.
-pub has_plain_keys: bool,
+    /// Whether quotes in a subscript are ordinary text, as under `assoc_expand_once`.
+    pub has_plain_keys: bool,
 }
 
 impl<'a> Lexer<'a> {
@@ -225,7 +225,7 @@ fn variable(rest: &[u8], has_plain_keys: bool) -> Result<(Token<'_>, usize), Pro
     let identifier_length = rest.iter().take_while(|&&byte| is_name_byte(byte)).count();
     let length = match rest.get(identifier_length) {
         Some(b'[') if has_plain_keys => rest.iter().position(|&byte| byte == b']').ok_or(Problem::BadSubscript)? + 1,
-Some(b'[') => identifier_length + subscript_length(&rest[identifier_length..]).ok_or(Problem::BadSubscript)?,
+        Some(b'[') => identifier_length + subscript_length(&rest[identifier_length..]).ok_or(Problem::BadSubscript)?,
         _ => identifier_length,
     };
     Ok((Token::Variable(Name { text: &rest[..length], identifier_length }), length))

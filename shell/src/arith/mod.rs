@@ -126,17 +126,18 @@ impl Interpreter<'_> {
     /// The value of the subscript of an indexed array.
     pub fn evaluate_subscript(&mut self, word: &Word) -> Flow<i64> {
         // The parser could not know that this is arithmetic, in which single quotes and backslashes are not removed.
-if word.text().iter().any(|byte| matches!(byte, b'\'' | b'\\')) && !word.text().contains(&b'$') {
- let expression = self.expand_index(word.text())?;
- return self.evaluate_integer(&expression, b"");
-}
-self.with_expression(word, |shell, expression| shell.evaluate_integer(expression, b"")) }
+        if word.text().iter().any(|byte| matches!(byte, b'\'' | b'\\')) && !word.text().contains(&b'$') {
+            let expression = self.expand_index(word.text())?;
+            return self.evaluate_integer(&expression, b"");
+        }
+        self.with_expression(word, |shell, expression| shell.evaluate_integer(expression, b""))
+    }
 
-/// Expands the text of an indexed array's subscript.
-fn expand_index(&mut self, text: &[u8]) -> Flow<Vec<u8>> {
-let unquoted: Vec<u8> = text.iter().copied().filter(|&byte| byte != b'"').collect();
-self.expand_template(&parse_template(&unquoted, self.word_origin()).parts)
-}
+    /// Expands the text of an indexed array's subscript.
+    fn expand_index(&mut self, text: &[u8]) -> Flow<Vec<u8>> {
+        let unquoted: Vec<u8> = text.iter().copied().filter(|&byte| byte != b'"').collect();
+        self.expand_template(&parse_template(&unquoted, self.word_origin()).parts)
+    }
 
     #[inline]
     fn with_expression<T>(&mut self, word: &Word, work: impl FnOnce(&mut Self, &[u8]) -> Flow<T>) -> Flow<T> {

@@ -79,7 +79,7 @@ impl Interpreter<'_> {
                 let operand = self.expand_text(word)?;
                 self.trace_test(prefix, &[&[b'-', *letter], &operand])?;
                 let protected = if *letter == b'v' { self.protect_key(word, &operand) } else { None };
-u8::from(!self.test_unary(*letter, protected.as_deref().unwrap_or(&operand))?)
+                u8::from(!self.test_unary(*letter, protected.as_deref().unwrap_or(&operand))?)
             }
             Condition::Binary(test, words) => self.evaluate_binary(*test, words, prefix)?,
         };

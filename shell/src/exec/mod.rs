@@ -42,7 +42,7 @@ pub use traps::Event;
 
 use crate::call::{Call, Guard};
 use crate::options::Opt;
-use crate::state::{FIRST_PID, State};
+use crate::state::{FIRST_PID, Input, State};
 use crate::syntax::ast::{Command, Program};
 use crate::syntax::print;
 use jobs::Jobs;
@@ -61,6 +61,9 @@ pub fn run(
     let now = Transient::new(Process::first(FIRST_PID), Position::top(0));
     now.process.run_on(task.job());
     let mut shell = Interpreter { task, call: Rc::clone(call), state, descriptors, now };
+    if shell.state.input == Input::Argument {
+        shell.state.variables.store(b"BASH_EXECUTION_STRING", &*program.source);
+    }
     let result = shell.run_argument(program, None);
     let status = match shell.conclude(result) {
         Ok(exit) => exit.status(),

@@ -120,8 +120,10 @@ impl Interpreter<'_> {
             return Ok(false);
         }
         let Some(place) = self.array_place(&assignment.name)? else { return Ok(false) };
-        if self.state.variables.refuses_assignment_at(&place) { return Ok(false); }
-let kind = self.state.variables.kind_at(&place);
+        if self.state.variables.refuses_assignment_at(&place) {
+            return Ok(false);
+        }
+        let kind = self.state.variables.kind_at(&place);
         let literal = self.expand_list(elements, kind.unwrap_or(ArrayKind::Indexed))?;
         self.store_list(&place, literal, Write::default().appending(assignment.append)).map(|()| true)
     }

@@ -11,7 +11,6 @@ mod parts;
 mod prompt;
 mod transform;
 
-
 use wentle_commands::common::charset::Charset;
 use wentle_commands::common::pattern::{self, Options, Pattern};
 use wentle_runtime::Reservation;
@@ -41,8 +40,12 @@ impl<'t> Interpreter<'t> {
             match argument {
                 Argument::Word(word) if fields.list.first().is_some_and(|name| name == b"unset") => {
                     let start = fields.list.len();
-self.push_fields(word, &mut fields)?;
-if let [field] = &mut fields.list[start..] && let Some(protected) = self.protect_key(word, field) { *field = protected; }
+                    self.push_fields(word, &mut fields)?;
+                    if let [field] = &mut fields.list[start..]
+                        && let Some(protected) = self.protect_key(word, field)
+                    {
+                        *field = protected;
+                    }
                 }
                 Argument::Word(word) => self.push_fields(word, &mut fields)?,
                 Argument::Assignment(assignment) => {

@@ -254,8 +254,9 @@ impl<'t> Interpreter<'t> {
         };
         // In an unquoted assignment, bash marks empty elements, and the list is then not null.
         let is_assigned = quoting != Quoting::Double && purpose == Purpose::Text;
-let is_joined = spread == Spread::Joined && (quoting == Quoting::Double || is_assigned && subject.source() == Source::Arguments);
-let colon = colon && (!is_assigned || is_joined && self.ifs().is_empty());
+        let is_joined = spread == Spread::Joined
+            && (quoting == Quoting::Double || is_assigned && subject.source() == Source::Arguments);
+        let colon = colon && (!is_assigned || is_joined && self.ifs().is_empty());
         let count = self.count(subject);
         let has_no_separator = count == 1 || is_joined && self.ifs().is_empty();
         count == 0 || colon && has_no_separator && self.values(subject).iter().all(|value| value.is_empty())

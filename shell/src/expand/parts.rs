@@ -1,7 +1,8 @@
 //! Expands the parts of a word, from left to right, into a buffer.
 
-use super::buffer::{Buffer, Origin};
+use super::buffer::{Buffer, Origin, Purpose};
 use crate::exec::{Flow, Interpreter};
+use crate::options::Opt;
 use crate::syntax::ast::Part;
 use crate::variables::Text;
 
@@ -50,6 +51,15 @@ impl<'t> Interpreter<'t> {
                 buffer.has_empty_list = false;
                 self.push_parts(parts, Quoting::Double, buffer)?;
                 if std::mem::take(&mut buffer.has_empty_list) { Ok(()) } else { Ok(buffer.push(Origin::Quoted, b"")?) }
+            }
+            // POSIX expands the tilde of `a=~` only in a real assignment.
+            Part::Tilde(prefix)
+                if self.is_on(Opt::Posix)
+                    && quoting == Quoting::None
+                    && buffer.purpose == Purpose::Fields
+                    && buffer.stretches().next().is_some() =>
+            {
+                Ok(buffer.push(Origin::Literal, &[b"~", &prefix[..]].concat())?)
             }
             Part::Tilde(prefix) => match self.tilde(prefix)? {
                 Some(directory) => Ok(buffer.push(Origin::Quoted, &directory)?),

@@ -156,9 +156,11 @@ impl Variables {
         self.at(place.level, &place.name)?.value.array_kind()
     }
 
-    pub fn refuses_assignment_at(&self, place: &Place) -> bool { self.at(place.level, &place.name).and_then(|found| found.special).is_some_and(Special::refuses_assignment) }
+    pub fn refuses_assignment_at(&self, place: &Place) -> bool {
+        self.at(place.level, &place.name).and_then(|found| found.special).is_some_and(Special::refuses_assignment)
+    }
 
-pub fn is_readonly_at(&self, place: &Place) -> bool {
+    pub fn is_readonly_at(&self, place: &Place) -> bool {
         self.at(place.level, &place.name).is_some_and(Variable::is_readonly)
     }
 

@@ -2,9 +2,9 @@
 
 use bstr::ByteSlice;
 
-use crate::options::Opt;
-use super::{print,ArrayKind, Level, Text, Value, Variable, is_identifier};
+use super::{ArrayKind, Level, Text, Value, Variable, is_identifier, print};
 use crate::exec::{Flow, Interpreter, Unwind};
+use crate::options::Opt;
 use crate::syntax::ast::{Reference, Subscript, Word};
 use crate::syntax::{Origin, parse_reference};
 
@@ -166,26 +166,26 @@ impl Interpreter<'_> {
     }
 
     /// Parses the `name` or `name[subscript]` that a builtin is given.
-pub fn parse_operand(&self, text: &[u8]) -> Option<Reference> {
-    let quoted = if self.is_on(Opt::AssocExpandOnce) { self.with_key_quoted(text) } else { None };
-    parse_reference(quoted.as_deref().unwrap_or(text), self.word_origin())
-}
+    pub fn parse_operand(&self, text: &[u8]) -> Option<Reference> {
+        let quoted = if self.is_on(Opt::AssocExpandOnce) { self.with_key_quoted(text) } else { None };
+        parse_reference(quoted.as_deref().unwrap_or(text), self.word_origin())
+    }
 
-/// The expansion `text` of `word`, for a builtin that would expand its subscript again. If the brackets are written
-/// outside quotes, bash does not.
-pub fn protect_key(&self, word: &Word, text: &[u8]) -> Option<Vec<u8>> {
-    let (name, _) = word.text().strip_suffix(b"]")?.split_once_str("[")?;
-    self.with_key_quoted(text).filter(|_| is_identifier(name) && !self.is_on(Opt::AssocExpandOnce))
-}
+    /// The expansion `text` of `word`, for a builtin that would expand its subscript again. If the brackets are written
+    /// outside quotes, bash does not.
+    pub fn protect_key(&self, word: &Word, text: &[u8]) -> Option<Vec<u8>> {
+        let (name, _) = word.text().strip_suffix(b"]")?.split_once_str("[")?;
+        self.with_key_quoted(text).filter(|_| is_identifier(name) && !self.is_on(Opt::AssocExpandOnce))
+    }
 
-/// `name['key']`, if `text` names an element of an associative array and the quotes make a difference.
-fn with_key_quoted(&self, text: &[u8]) -> Option<Vec<u8>> {
-    let (name, key) = text.strip_suffix(b"]")?.split_once_str("[")?;
-    key.find_byteset(b"[]$`\\\"'~")?;
-    self.is_associative(name).ok()?.then(|| [name, b"[", &print::single_quoted(key), b"]"].concat())
-}
+    /// `name['key']`, if `text` names an element of an associative array and the quotes make a difference.
+    fn with_key_quoted(&self, text: &[u8]) -> Option<Vec<u8>> {
+        let (name, key) = text.strip_suffix(b"]")?.split_once_str("[")?;
+        key.find_byteset(b"[]$`\\\"'~")?;
+        self.is_associative(name).ok()?.then(|| [name, b"[", &print::single_quoted(key), b"]"].concat())
+    }
 
-/// `test -R name`.
+    /// `test -R name`.
     pub fn is_nameref(&self, name: &[u8]) -> bool {
         let variable = self.state.variables.get(name);
         variable.is_some_and(|variable| variable.is_nameref() && variable.value.is_set())

@@ -47,7 +47,7 @@ impl Special {
     }
 
     /// Whether `local` refuses its name, and `declare` and a list fail to assign it.
-pub fn refuses_assignment(self) -> bool {
+    pub fn refuses_assignment(self) -> bool {
         matches!(self, Self::FunctionNames | Self::Groups) || self.is_permanent()
     }
 
@@ -130,12 +130,17 @@ impl Interpreter<'_> {
             Special::ShellName => self.state.name = value.into(),
             Special::SubshellLevel => self.state.subshell_level = number as u32,
             Special::Aliases if let Some(Key::Name(name)) = &key => {
-self.task.budget().charge(name.len() + value.len())?;
-Arc::make_mut(&mut self.state.aliases).insert(name.to_vec(), value.to_vec()); }
-Special::HashedCommands if let Some(Key::Name(name)) = &key => {
-self.task.budget().charge(name.len() + value.len())?;
-self.remember(name, value, 0); }
-Special::Aliases | Special::HashedCommands | Special::DirectoryStack => { let what = "this assignment to BASH_ALIASES, BASH_CMDS or DIRSTACK"; return Err(Stop::unsupported(what, "use alias, hash or pushd").into()); }
+                self.task.budget().charge(name.len() + value.len())?;
+                Arc::make_mut(&mut self.state.aliases).insert(name.to_vec(), value.to_vec());
+            }
+            Special::HashedCommands if let Some(Key::Name(name)) = &key => {
+                self.task.budget().charge(name.len() + value.len())?;
+                self.remember(name, value, 0);
+            }
+            Special::Aliases | Special::HashedCommands | Special::DirectoryStack => {
+                let what = "this assignment to BASH_ALIASES, BASH_CMDS or DIRSTACK";
+                return Err(Stop::unsupported(what, "use alias, hash or pushd").into());
+            }
             _ => {}
         }
         Ok(())

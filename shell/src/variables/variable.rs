@@ -165,6 +165,13 @@ impl Variable {
         self.value.is_set() || self.special.is_some_and(|special| special != Special::FunctionNames)
     }
 
+    /// Whether assigning it only replaces its text.
+    #[inline]
+    pub fn is_plain_scalar(&self) -> bool {
+        let matters = Attributes::CONVERTING.with(Attributes::NAMEREF).with(Attributes::READONLY);
+        matches!(self.value, Value::Scalar(_)) && self.special.is_none() && !self.attributes.any(matters)
+    }
+
     pub fn is_readonly(&self) -> bool {
         self.attributes.any(Attributes::READONLY)
     }

@@ -151,6 +151,15 @@ impl Interpreter<'_> {
     }
 
     pub fn write_variable(&mut self, name: &[u8], value: Text, write: Write<'_>) -> Flow<bool> {
+        let is_plain = !write.append && !self.is_on(Opt::AllExport);
+        if let Some((level, variable)) = self.state.variables.find(name)
+            && is_plain
+            && variable.is_plain_scalar()
+        {
+            self.make_room(value.len())?;
+            self.state.variables.update(level, name, |variable, _| variable.value = Value::Scalar(value));
+            return self.variable_changed(name).map(|()| true);
+        }
         match self.resolve(name)? {
             Resolved::Variable(place) => self.write_at(&place, None, value, write),
             Resolved::Element(reference) => self.write_reference(&reference, value, write),

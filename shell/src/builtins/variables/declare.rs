@@ -110,8 +110,10 @@ impl<'a> Declaration<'a> {
         if is_changed && shell.state.variables.is_readonly_at(place) {
             return Err(complaint(&place.name, "readonly variable"));
         }
-        if operand.value.is_some() && shell.state.variables.refuses_assignment_at(place) { return Ok(false); }
-self.check_kind(shell, place)?;
+        if operand.value.is_some() && shell.state.variables.refuses_assignment_at(place) {
+            return Ok(false);
+        }
+        self.check_kind(shell, place)?;
         self.shape(shell, place, self.flags.on.kind().or(operand.has_subscript().then_some(ArrayKind::Indexed)));
         let is_assigned = match operand.value {
             Some(value) => self.assign(shell, place, operand, value, was_array)?,
@@ -309,8 +311,9 @@ impl Interpreter<'_> {
         flags.off = Side { attributes: flags.off.attributes.only(Attributes::CONVERTING), ..Side::default() };
         if matches!(command.as_slice(), b"export" | b"readonly" | b"alias") {
             let variables = &self.state.variables;
-let is_own = variables.function_level().is_some_and(|level| variables.at(level, &assignment.name).is_some());
-flags.reach = if is_own { Reach::Visible } else { Reach::Global };
+            let is_own =
+                variables.function_level().is_some_and(|level| variables.at(level, &assignment.name).is_some());
+            flags.reach = if is_own { Reach::Visible } else { Reach::Global };
         }
         match Declaration::new(command, flags).declare_list(self, assignment, elements) {
             Ok(()) | Err(Failure::Usage(_) | Failure::Misuse(_) | Failure::Help) => Ok(()),
@@ -325,7 +328,9 @@ fn assign_quoted_list(shell: &mut Interpreter<'_>, place: &Place, text: &[u8], w
     let elements = match parse_array(text, Origin { context: "array assign", ..shell.word_origin() }) {
         Ok(elements) => elements,
         // Bash quotes the list without its parentheses.
-Err(error) => return shell.write_stderr(error.message.replace(text, &text[1..text.len() - 1])).and(Err(Unwind::Abandon)),
+        Err(error) => {
+            return shell.write_stderr(error.message.replace(text, &text[1..text.len() - 1])).and(Err(Unwind::Abandon));
+        }
     };
     let kind = shell.state.variables.kind_at(place);
     let literal = shell.expand_list(&elements, kind.unwrap_or(ArrayKind::Indexed))?;

@@ -37,12 +37,18 @@ fn mark(shell: &mut Interpreter<'_>, args: Args<'_>, attribute: Attributes) -> O
         (true, []) => functions::list(shell, attribute, FunctionDetail::Definitions),
         (false, []) => listing::list(shell, given, is_posix.then_some(args.name)),
         (true, names) => for_each(shell, args, names, |shell, name| {
-            if attribute == Attributes::EXPORTED && shell.state.functions.contains_key(name) && name.iter().any(|byte| b"/=".contains(byte)) {
+            if attribute == Attributes::EXPORTED
+                && shell.state.functions.contains_key(name)
+                && name.iter().any(|byte| b"/=".contains(byte))
+            {
                 return Err(complaint(name, "cannot export"));
             }
             functions::change(shell, name, flags).then_some(true).ok_or_else(|| complaint(name, "not a function"))
         }),
-        (false, words) => for_each(shell, args, words, |shell, word| match mark_variable(shell, args, flags, word)? { false if is_posix => Err(Unwind::Exit(1).into()), succeeded => Ok(succeeded), }),
+        (false, words) => for_each(shell, args, words, |shell, word| match mark_variable(shell, args, flags, word)? {
+            false if is_posix => Err(Unwind::Exit(1).into()),
+            succeeded => Ok(succeeded),
+        }),
     }
 }
 
