@@ -148,11 +148,7 @@ impl<'a> Scanner<'a> {
 
     /// Takes a part and the `delimiter` after it. A backslash before the delimiter or a newline is dropped.
     pub fn delimited(&mut self, delimiter: u8, kind: Delimited, unterminated: &str) -> Result<Vec<u8>> {
-        self.try_delimited(delimiter, kind).ok_or_else(|| {
-            // An escaped newline that ends the piece is not counted.
-            let at = self.at - usize::from(self.peek().is_none() && self.text.ends_with(b"\\\n"));
-            self.place(at, at).error(unterminated)
-        })
+        self.try_delimited(delimiter, kind).ok_or_else(|| self.error(unterminated))
     }
 
     fn try_delimited(&mut self, delimiter: u8, kind: Delimited) -> Option<Vec<u8>> {
