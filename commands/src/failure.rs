@@ -1,6 +1,6 @@
 //! The ways in which a program ends early.
 
-use wentle_runtime::{Halt, Stop};
+use wentle_runtime::{Halt, Signal, Stop};
 use wentle_vfs::Errno;
 
 /// The result of a step in a program.
@@ -17,6 +17,8 @@ pub enum Failure {
     Write(Errno),
     /// The program gives up, with a message.
     Fatal(Box<Fatal>),
+    /// The program dies of a signal, as `env` does when its command has.
+    Signal(Signal),
     /// The program was asked for its help.
     Help,
 }

@@ -55,6 +55,7 @@ impl Prepared {
             result = match result.and_then(|status| cx.out.flush().map(|()| status)) {
                 Ok(status) => break Ok(Exit::Code(status)),
                 Err(Failure::Halt(halt)) => break Err(halt),
+                Err(Failure::Signal(signal)) => break Ok(Exit::Signal(signal)),
                 Err(Failure::Write(Errno::BrokenPipe)) => break Ok(Exit::Signal(Signal::PIPE)),
                 Err(Failure::Write(errno)) => Err(Failure::fatal(bytes!["write error: ", errno])),
                 Err(Failure::Read(errno)) => Err(Failure::fatal(bytes!["read error: ", errno])),

@@ -3,9 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use indexmap::IndexMap;
+
+use crate::builtins::{Cluster, Recipe};
 use crate::options::{Opt, Options};
 use crate::syntax::ast;
-use crate::variables::{Charge, Variables};
+use crate::variables::{Charge, Variables, Text};
 
 /// The value of `$$` in a call.
 pub const FIRST_PID: u32 = 2;
@@ -26,6 +29,12 @@ pub struct State {
     pub logical_cwd: Arc<[u8]>,
     /// The working directory with no link in it.
     pub cwd: Arc<[u8]>,
+    /// What `pushd` has saved, from the newest to the oldest.
+    pub directories: Arc<Vec<Text>>,
+    /// Where `getopts` is within a word, for each `OPTIND`.
+    pub clusters: Vec<Cluster>,
+    /// What `complete` has been told, from the oldest to the newest.
+    pub completions: Arc<IndexMap<Vec<u8>, Recipe>>,
     pub umask: u32,
     /// `$?`.
     pub status: u8,
@@ -114,7 +123,10 @@ impl State {
             positional: Arc::default(),
             logical_cwd: logical_cwd.into(),
             cwd: cwd.into(),
-            umask: 0o022,
+directories: Arc::default(),
+clusters: Vec::new(),
+completions: Arc::default(),
+umask: 0o022,
             status: 0,
             pipe_status: Vec::new(),
             last_argument: b"bash".to_vec(),

@@ -27,3 +27,4 @@ pub mod size;
 pub mod time;
 pub mod version_order;
 pub mod walk;
+pub mod signal;

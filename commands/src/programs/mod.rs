@@ -17,6 +17,11 @@ mod mktemp;
 mod mv;
 mod name_parts;
 mod nl;
+mod env;
+mod head;
+mod id;
+mod ls;
+mod machine;
 mod printf;
 mod pwd;
 mod readlink;
@@ -28,6 +33,7 @@ mod seq;
 mod sort;
 mod stat;
 mod sync;
+mod sleep;
 mod tail;
 mod tee;
 mod test;
@@ -35,11 +41,14 @@ mod touch;
 mod tr;
 mod tree;
 mod truncate;
+mod timeout;
 mod truth;
 mod uniq;
 mod unlink;
 mod wc;
+mod which;
 mod xargs;
+mod yes;
 
 use crate::Spec;
 
@@ -65,6 +74,15 @@ pub static PROGRAMS: &[&Spec] = &[
     &mv::SPEC,
     &name_parts::BASENAME,
     &name_parts::DIRNAME,
+    &env::ENV,
+    &env::PRINTENV,
+    &head::SPEC,
+    &id::ID,
+    &id::WHOAMI,
+    &ls::SPEC,
+    &machine::HOSTNAME,
+    &machine::NPROC,
+    &machine::UNAME,
     &printf::SPEC,
     &pwd::SPEC,
     &readlink::SPEC,
@@ -74,6 +92,7 @@ pub static PROGRAMS: &[&Spec] = &[
     &seq::SPEC,
     &stat::SPEC,
     &sync::SPEC,
+    &sleep::SPEC,
     &tail::SPEC,
     &tee::SPEC,
     &test::BRACKET,
@@ -81,6 +100,7 @@ pub static PROGRAMS: &[&Spec] = &[
     &touch::SPEC,
     &tree::SPEC,
     &truncate::SPEC,
+    &timeout::SPEC,
     &truth::FALSE,
     &truth::TRUE,
     &unlink::SPEC,
@@ -90,5 +110,7 @@ pub static PROGRAMS: &[&Spec] = &[
     &tr::SPEC,
     &uniq::SPEC,
     &wc::SPEC,
+    &which::SPEC,
     &xargs::SPEC,
+    &yes::SPEC,
 ];

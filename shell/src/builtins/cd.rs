@@ -45,7 +45,7 @@ fn pwd(shell: &mut Interpreter<'_>, args: Args<'_>) -> Outcome {
     }
 }
 
-fn cd(shell: &mut Interpreter<'_>, args: Args<'_>) -> Outcome {
+pub(super) fn cd(shell: &mut Interpreter<'_>, args: Args<'_>) -> Outcome {
     let options = args.options("LPe")?;
     let links = Links::chosen(shell, options.last_of(b"LP"));
     let mut variable = |name: &str| -> Outcome<Vec<u8>> {

@@ -1,11 +1,15 @@
 //! The builtins: one table of all that bash has, and what they share.
 
+mod alias;
 mod arguments;
 pub mod cd;
 mod command;
+mod completion;
 mod control;
+mod dirs;
 mod echo;
 mod eval;
+mod getopts;
 mod hash;
 mod help;
 mod jobs;
@@ -16,6 +20,7 @@ mod read;
 mod set;
 mod test;
 mod trap;
+mod umask;
 mod variables;
 
 use std::sync::LazyLock;
@@ -25,18 +30,24 @@ use wentle_commands::{Effects, bytes};
 use wentle_runtime::{Halt, Stop};
 
 pub use arguments::{Args, number};
+pub use completion::Recipe;
+pub use getopts::Cluster;
 
 use crate::exec::{Flow, Interpreter, Unwind};
 
 /// The builtins that run here.
 #[rustfmt::skip]
 static BUILTINS: &[&Builtin] = &[
+    &alias::ALIAS, &alias::UNALIAS,
     &cd::CD, &cd::PWD,
     &command::BUILTIN, &command::COMMAND, &command::TYPE,
+    &completion::COMPGEN, &completion::COMPLETE, &completion::COMPOPT,
     &control::BREAK, &control::CALLER, &control::COLON, &control::CONTINUE, &control::EXIT, &control::FALSE,
     &control::LOGOUT, &control::RETURN, &control::TIMES, &control::TRUE,
+    &dirs::DIRS, &dirs::POPD, &dirs::PUSHD,
     &echo::ECHO,
     &eval::DOT, &eval::EVAL, &eval::EXEC, &eval::SOURCE,
+    &getopts::GETOPTS,
     &hash::HASH,
     &help::HELP,
     &jobs::BG, &jobs::DISOWN, &jobs::FG, &jobs::JOBS, &jobs::WAIT,
@@ -47,6 +58,7 @@ static BUILTINS: &[&Builtin] = &[
     &set::SET, &set::SHOPT,
     &test::BRACKET, &test::TEST,
     &trap::TRAP,
+    &umask::UMASK,
     &variables::DECLARE, &variables::EXPORT, &variables::LET, &variables::LOCAL, &variables::READONLY,
     &variables::SHIFT, &variables::TYPESET, &variables::UNSET,
 ];

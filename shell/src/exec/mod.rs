@@ -18,7 +18,6 @@ pub mod process;
 mod redirect;
 mod select;
 mod shell;
-pub mod signal;
 mod simple;
 mod subshell;
 mod substitute;
@@ -39,6 +38,7 @@ pub use flow::{Flow, Jump, Unwind};
 pub use launch::Replacement;
 pub use shell::SHELLS;
 pub use traps::Event;
+pub use wentle_commands::common::signal;
 
 use crate::call::{Call, Guard};
 use crate::options::Opt;

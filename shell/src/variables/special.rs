@@ -130,16 +130,21 @@ impl Interpreter<'_> {
             Special::ShellName => self.state.name = value.into(),
             Special::SubshellLevel => self.state.subshell_level = number as u32,
             Special::Aliases if let Some(Key::Name(name)) = &key => {
-                self.task.budget().charge(name.len() + value.len())?;
-                Arc::make_mut(&mut self.state.aliases).insert(name.to_vec(), value.to_vec());
+                self.define_alias(name, value)?.or_else(|problem| self.error(problem))?;
             }
             Special::HashedCommands if let Some(Key::Name(name)) = &key => {
                 self.task.budget().charge(name.len() + value.len())?;
                 self.remember(name, value, 0);
             }
-            Special::Aliases | Special::HashedCommands | Special::DirectoryStack => {
-                let what = "this assignment to BASH_ALIASES, BASH_CMDS or DIRSTACK";
-                return Err(Stop::unsupported(what, "use alias, hash or pushd").into());
+            Special::DirectoryStack if let Some(Key::Index(index @ 1..)) = key => {
+                self.make_room(value.len().saturating_mul(self.state.directories.len()))?;
+                if let Some(saved) = Arc::make_mut(&mut self.state.directories).get_mut(index as usize - 1) {
+                    *saved = value.into();
+                }
+            }
+            Special::Aliases | Special::HashedCommands => {
+                let what = "this assignment to BASH_ALIASES or BASH_CMDS";
+                return Err(Stop::unsupported(what, "use alias or hash").into());
             }
             _ => {}
         }
@@ -155,6 +160,7 @@ impl Interpreter<'_> {
         let value = self.state.variables.value(name);
         match name {
             b"GLOBIGNORE" if value != Some(b"") => self.state.options.set(Opt::DotGlob, value.is_some()),
+            b"OPTIND" => self.option_index_changed(),
             b"PATH" => self.now.hashed = Default::default(),
             b"POSIXLY_CORRECT" => self.switch(Opt::Posix, value.is_some())?,
             _ => return self.check_locale(name, ": No such file or directory"),
@@ -187,7 +193,7 @@ impl Interpreter<'_> {
 
     /// The working directory, then what `pushd` has saved.
     pub fn directory_stack(&self) -> Vec<Text> {
-        vec![Text::new(&self.state.logical_cwd)]
+        [Text::new(&self.state.logical_cwd)].into_iter().chain(self.state.directories.iter().cloned()).collect()
     }
 
     pub fn since_epoch(&self) -> Duration {

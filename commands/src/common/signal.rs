@@ -2,8 +2,11 @@
 
 use wentle_runtime::Signal;
 
+/// `SIGINT`.
 pub const INT: Signal = Signal(2);
+/// `SIGQUIT`.
 pub const QUIT: Signal = Signal(3);
+/// `SIGCHLD`.
 pub const CHLD: Signal = Signal(17);
 
 /// The highest signal number.
@@ -48,11 +51,15 @@ const STANDARD: [(&str, &str); 31] = [
 /// What a signal does unless it is trapped or ignored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
+    /// The process ends.
     Terminate,
+    /// The process waits for `SIGCONT`.
     Suspend,
+    /// The process goes on.
     Nothing,
 }
 
+/// What `signal` does unless it is trapped or ignored.
 pub fn default_action(signal: Signal) -> Action {
     match signal.0 {
         0 | 17 | 18 | 23 | 28 => Action::Nothing,
@@ -102,23 +109,28 @@ pub fn listing() -> String {
 pub struct Signals(u64);
 
 impl Signals {
+    /// Whether it holds none.
     #[inline]
     pub fn is_empty(self) -> bool {
         self.0 == 0
     }
 
+    /// Whether it holds `signal`.
     pub fn contains(self, signal: Signal) -> bool {
         self.0 & Self::bit(signal) != 0
     }
 
+    /// The set with `signal`.
     pub fn with(self, signal: Signal) -> Self {
         Self(self.0 | Self::bit(signal))
     }
 
+    /// The set without `signal`.
     pub fn without(self, signal: Signal) -> Self {
         Self(self.0 & !Self::bit(signal))
     }
 
+    /// The member with the lowest number.
     pub fn lowest(self) -> Option<Signal> {
         (!self.is_empty()).then(|| Signal(self.0.trailing_zeros() as u8 + 1))
     }
