@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use crate::builtins::{Cluster, Recipe};
 use crate::options::{Opt, Options};
 use crate::syntax::ast;
-use crate::variables::{Charge, Variables, Text};
+use crate::variables::{Charge, Text, Variables};
 
 /// The value of `$$` in a call.
 pub const FIRST_PID: u32 = 2;
@@ -123,10 +123,10 @@ impl State {
             positional: Arc::default(),
             logical_cwd: logical_cwd.into(),
             cwd: cwd.into(),
-directories: Arc::default(),
-clusters: Vec::new(),
-completions: Arc::default(),
-umask: 0o022,
+            directories: Arc::default(),
+            clusters: Vec::new(),
+            completions: Arc::default(),
+            umask: 0o022,
             status: 0,
             pipe_status: Vec::new(),
             last_argument: b"bash".to_vec(),

@@ -4,7 +4,8 @@ use super::machine::{Answer, no_operands};
 use crate::common::identity::{USER_ID, USER_NAME};
 use crate::{Args, Context, Effects, Failure, Invocation, Options, Result, Spec, options};
 
-pub(super) const ID: Spec = Spec::new("id", "[OPTION]... [USER]...", "Print the user and the groups.", Flag::TABLE, prepare);
+pub(super) const ID: Spec =
+    Spec::new("id", "[OPTION]... [USER]...", "Print the user and the groups.", Flag::TABLE, prepare);
 
 pub(super) const WHOAMI: Spec = Spec::new("whoami", "", "Print the user's name.", &[], |args| {
     no_operands(args, &args.operands()?)?;

@@ -8,8 +8,13 @@ pub(super) const UNAME: Spec =
     Spec::new("uname", "[OPTION]...", "Describe the system that is imitated here.", Part::TABLE, prepare_uname);
 pub(super) const HOSTNAME: Spec =
     Spec::new("hostname", "[-s]", "Print the machine's name.", HostFlag::TABLE, prepare_hostname).trouble(255);
-pub(super) const NPROC: Spec =
-    Spec::new("nproc", "[OPTION]...", "Print the number of processors that a call can use.", CountFlag::TABLE, prepare_nproc);
+pub(super) const NPROC: Spec = Spec::new(
+    "nproc",
+    "[OPTION]...",
+    "Print the number of processors that a call can use.",
+    CountFlag::TABLE,
+    prepare_nproc,
+);
 
 options! {
     enum Part {
@@ -135,7 +140,8 @@ impl Invocation for Nproc {
             let levels = cx.var(name).filter(|_| self.heeds_environment)?;
             String::from_utf8_lossy(&levels).split(',').next()?.trim().parse::<u64>().ok().filter(|&count| count > 0)
         };
-        let count = setting("OMP_NUM_THREADS").unwrap_or(PROCESSORS).min(setting("OMP_THREAD_LIMIT").unwrap_or(u64::MAX));
+        let count =
+            setting("OMP_NUM_THREADS").unwrap_or(PROCESSORS).min(setting("OMP_THREAD_LIMIT").unwrap_or(u64::MAX));
         writeln!(cx.out, "{}", count.saturating_sub(self.ignored).max(1)).map(|()| 0)
     }
 }

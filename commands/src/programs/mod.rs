@@ -6,22 +6,20 @@ mod cp;
 mod cut;
 mod du;
 mod echo;
+mod env;
 mod find;
 mod grep;
 mod head;
+mod id;
 mod install;
 mod ln;
 mod ls;
+mod machine;
 mod mkdir;
 mod mktemp;
 mod mv;
 mod name_parts;
 mod nl;
-mod env;
-mod head;
-mod id;
-mod ls;
-mod machine;
 mod printf;
 mod pwd;
 mod readlink;
@@ -30,18 +28,18 @@ mod rm;
 mod rmdir;
 mod sed;
 mod seq;
+mod sleep;
 mod sort;
 mod stat;
 mod sync;
-mod sleep;
 mod tail;
 mod tee;
 mod test;
+mod timeout;
 mod touch;
 mod tr;
 mod tree;
 mod truncate;
-mod timeout;
 mod truth;
 mod uniq;
 mod unlink;
@@ -76,10 +74,8 @@ pub static PROGRAMS: &[&Spec] = &[
     &name_parts::DIRNAME,
     &env::ENV,
     &env::PRINTENV,
-    &head::SPEC,
     &id::ID,
     &id::WHOAMI,
-    &ls::SPEC,
     &machine::HOSTNAME,
     &machine::NPROC,
     &machine::UNAME,

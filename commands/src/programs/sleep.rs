@@ -20,7 +20,9 @@ fn prepare(args: Args<'_>) -> Result<Box<dyn Invocation>> {
     if !messages.is_empty() {
         return Err(Failure::usage(messages.join("\nsleep: ")));
     }
-    Ok(Box::new(Sleep(words.iter().filter_map(|word| parse_interval(word)).fold(Duration::ZERO, Duration::saturating_add))))
+    Ok(Box::new(Sleep(
+        words.iter().filter_map(|word| parse_interval(word)).fold(Duration::ZERO, Duration::saturating_add),
+    )))
 }
 
 /// A number with a unit or none, as `sleep` and `timeout` take it.

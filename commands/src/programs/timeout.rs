@@ -41,7 +41,8 @@ struct Timeout {
 
 fn prepare(args: Args<'_>) -> Result<Box<dyn Invocation>> {
     let interval = |text: &[u8]| {
-        parse_interval(text).ok_or_else(|| Failure::usage(format!("invalid time interval {}", args.charset.quote(text))))
+        parse_interval(text)
+            .ok_or_else(|| Failure::usage(format!("invalid time interval {}", args.charset.quote(text))))
     };
     let (mut signal, mut kill_after, mut flags) = (Signal::TERM, Duration::ZERO, Vec::new());
     let mut getopt = args.getopt().in_order();
@@ -104,7 +105,8 @@ impl Invocation for Timeout {
 impl Timeout {
     /// Whether the command still runs after `duration`, in which case it is sent `signal`.
     fn outlasts(&self, cx: &mut Context<'_>, job: &Job, duration: Duration, signal: Signal) -> Result<bool> {
-        if cx.task.join_any(std::slice::from_ref(job), Some(duration).filter(|duration| !duration.is_zero()))?.is_some() {
+        if cx.task.join_any(std::slice::from_ref(job), Some(duration).filter(|duration| !duration.is_zero()))?.is_some()
+        {
             return Ok(false);
         }
         if self.flags.contains(&Flag::Verbose) {
@@ -112,8 +114,8 @@ impl Timeout {
             cx.warn(format!("sending signal {name} to command {}", cx.charset.quote(&self.command[0])))?;
         }
         if signal::default_action(signal) == Action::Terminate {
-job.kill(signal);
-}
-Ok(true)
+            job.kill(signal);
+        }
+        Ok(true)
     }
 }

@@ -5,7 +5,8 @@ use wentle_vfs::{Fs, Permission};
 use crate::{Args, Context, Effects, Failure, Invocation, Options, Result, Shows, Spec, bytes, options};
 
 pub(super) const SPEC: Spec =
-    Spec::new("which", "[-a] NAME...", "Print where each program is found in PATH.", Flag::TABLE, prepare).shows(Shows::Marked);
+    Spec::new("which", "[-a] NAME...", "Print where each program is found in PATH.", Flag::TABLE, prepare)
+        .shows(Shows::Marked);
 
 options! {
     enum Flag {

@@ -149,7 +149,7 @@ impl Interpreter<'_> {
     }
 
     /// The evaluator expands subscripts, so what is substituted into one is protected from a second expansion.
-    fn expand_expression(&mut self, parts: &[Part]) -> Flow<Text> {
+    pub fn expand_expression(&mut self, parts: &[Part]) -> Flow<Text> {
         let mut expression = Vec::with_capacity(32);
         let mut open_brackets = 0_usize;
         for part in parts {

@@ -15,7 +15,8 @@ pub static ALIAS: Builtin = Builtin::new(
     "Defines or prints aliases. They take effect only under `shopt -s expand_aliases`.",
     alias,
 );
-pub static UNALIAS: Builtin = Builtin::new("unalias", "[-a] name [name ...]", "Removes aliases, or with -a all.", unalias);
+pub static UNALIAS: Builtin =
+    Builtin::new("unalias", "[-a] name [name ...]", "Removes aliases, or with -a all.", unalias);
 
 fn alias(shell: &mut Interpreter<'_>, args: Args<'_>) -> Outcome {
     let options = args.options("p")?;

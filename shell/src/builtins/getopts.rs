@@ -43,7 +43,8 @@ impl<'a> Scan<'a> {
             self.index = self.words.len() + 1;
             return Found::End;
         };
-        let half_read = self.inside.take().filter(|&(word, at)| self.words.get(word - 1).is_some_and(|word| at < word.len()));
+        let half_read =
+            self.inside.take().filter(|&(word, at)| self.words.get(word - 1).is_some_and(|word| at < word.len()));
         let (word, offset) = match (half_read, &current[..]) {
             (Some(half_read), _) => half_read,
             (None, b"--") => {
@@ -105,7 +106,8 @@ fn getopts(shell: &mut Interpreter<'_>, args: Args<'_>) -> Outcome {
 fn advance<'a>(shell: &mut Interpreter<'_>, words: &'a [Vec<u8>], letters: &[u8]) -> Flow<Found<'a>> {
     let (level, index) = shell.option_index();
     let cluster = shell.state.clusters.iter().find(|cluster| cluster.level == level && index.is_some());
-    let mut scan = Scan { words, index: index.unwrap_or(1), inside: cluster.map(|cluster| (cluster.word, cluster.offset)) };
+    let mut scan =
+        Scan { words, index: index.unwrap_or(1), inside: cluster.map(|cluster| (cluster.word, cluster.offset)) };
     let found = scan.next(letters);
     shell.set_variable(b"OPTIND", Text::number(scan.index as i64))?;
     shell.state.clusters.retain(|cluster| cluster.level < level);
@@ -128,7 +130,9 @@ fn set_value(shell: &mut Interpreter<'_>, value: Option<&[u8]>) -> Flow<()> {
 fn remove_value(shell: &mut Interpreter<'_>) {
     let variables = &mut shell.state.variables;
     match variables.find(b"OPTARG").map(|(level, _)| level) {
-        Some(level) if Some(level) == variables.function_level() => variables.insert(level, b"OPTARG", Default::default()),
+        Some(level) if Some(level) == variables.function_level() => {
+            variables.insert(level, b"OPTARG", Default::default())
+        }
         Some(level) => drop(variables.remove(level, b"OPTARG")),
         None => {}
     }

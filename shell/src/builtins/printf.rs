@@ -102,6 +102,10 @@ impl<'a> Printer<'a, '_> {
                 layout.long_double(conversion, self.number(printf::scan_float, |code| u64::from(code).into())?)
             }
             b'b' => return self.print_unescaped(&layout),
+            // Bash reads the precision of `%Q` only where it is written out.
+            b'Q' if start[..start.len() - format.len()].ends_with(b".*Q") => {
+                return self.print_quoted(&Layout { precision: None, ..layout }, conversion).map(|()| After::Continue);
+            }
             b'q' | b'Q' => return self.print_quoted(&layout, conversion).map(|()| After::Continue),
             b'n' => return self.store_count(),
             b'(' => return self.print_time(&layout, format, start).map(|()| After::Continue),
@@ -189,7 +193,7 @@ impl<'a> Printer<'a, '_> {
         let now = self.shell.since_epoch();
         let seconds = match if self.arguments.is_empty() { -1 } else { self.number(printf::scan_signed, i64::from)? } {
             -1 => now.as_secs() as i64,
-            -2 => now.saturating_sub(self.shell.task.budget().elapsed()).as_secs() as i64,
+            -2 => now.as_secs().saturating_sub(self.shell.task.budget().elapsed().as_secs()) as i64,
             seconds => seconds,
         };
         let zone = Zone::from_tz(self.shell.state.variables.exported(b"TZ").unwrap_or_default());

@@ -24,7 +24,10 @@ fn umask(shell: &mut Interpreter<'_>, args: Args<'_>) -> Outcome {
     if options.has(b'S') {
         let letters = permission_letters(!mask & 0o777);
         let classes = letters.chunks(3).zip(*b"ugo").map(|(letters, class)| {
-            [class, b'='].into_iter().chain(letters.iter().copied().filter(|&letter| letter != b'-')).collect::<Vec<_>>()
+            [class, b'=']
+                .into_iter()
+                .chain(letters.iter().copied().filter(|&letter| letter != b'-'))
+                .collect::<Vec<_>>()
         });
         shell.print(bytes![if as_command { "umask -S " } else { "" }, bstr::join(",", classes), "\n"])?;
     } else if options.operands.is_empty() {

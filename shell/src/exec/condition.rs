@@ -13,7 +13,7 @@ use wentle_runtime::Stop;
 
 use super::{Flow, Interpreter};
 use crate::options::{Family, Opt};
-use crate::syntax::ast::{BinaryTest, Condition, Word};
+use crate::syntax::ast::{BinaryTest, Condition, Part, Word};
 use crate::variables::Text;
 
 /// What `set -x` shows before a test.
@@ -76,7 +76,7 @@ impl Interpreter<'_> {
             Condition::Or(parts) => self.evaluate_until(parts, |status| status == 0)?,
             Condition::And(parts) => self.evaluate_until(parts, |status| status != 0)?,
             Condition::Unary(letter, word) => {
-                let operand = self.expand_text(word)?;
+                let operand = if *letter == b'v' { self.expand_subscripted(word)? } else { self.expand_text(word)? };
                 self.trace_test(prefix, &[&[b'-', *letter], &operand])?;
                 let protected = if *letter == b'v' { self.protect_key(word, &operand) } else { None };
                 u8::from(!self.test_unary(*letter, protected.as_deref().unwrap_or(&operand))?)
@@ -102,13 +102,17 @@ impl Interpreter<'_> {
     }
 
     fn evaluate_binary(&mut self, test: BinaryTest, [left, right]: &[Word; 2], prefix: Prefix) -> Flow {
-        let left = self.expand_text(left)?;
+        use BinaryTest::{Eq, Ge, Gt, Le, Lt, Ne};
+        let expand =
+            if matches!(test, Eq | Ne | Lt | Le | Gt | Ge) { Self::expand_subscripted } else { Self::expand_text };
+        let left = expand(self, left)?;
         let right = match test {
             BinaryTest::Matches | BinaryTest::MatchesPosix | BinaryTest::DoesNotMatch => {
-                self.expand_pattern(right)?.into()
+                if self.is_on(Opt::XTrace) { self.expand_traced_pattern(right)? } else { self.expand_pattern(right)? }
+                    .into()
             }
             BinaryTest::Regex => self.expand_regex(right)?.into(),
-            _ => self.expand_text(right)?,
+            _ => expand(self, right)?,
         };
         self.trace_test(prefix, &[&left, test.text().as_bytes(), &right])?;
         let files = |shell: &Self, test: FileComparison| shell.with_fs(|fs| Ok(test.holds(fs, &left, &right)?));
@@ -118,17 +122,26 @@ impl Interpreter<'_> {
             BinaryTest::DoesNotMatch => !self.matches_pattern(&left, &right)?,
             BinaryTest::SortsBefore => *left < *right,
             BinaryTest::SortsAfter => *left > *right,
-            BinaryTest::Eq => self.compare_expressions(&left, &right, Ordering::is_eq)?,
-            BinaryTest::Ne => self.compare_expressions(&left, &right, Ordering::is_ne)?,
-            BinaryTest::Lt => self.compare_expressions(&left, &right, Ordering::is_lt)?,
-            BinaryTest::Le => self.compare_expressions(&left, &right, Ordering::is_le)?,
-            BinaryTest::Gt => self.compare_expressions(&left, &right, Ordering::is_gt)?,
-            BinaryTest::Ge => self.compare_expressions(&left, &right, Ordering::is_ge)?,
+            Eq => self.compare_expressions(&left, &right, Ordering::is_eq)?,
+            Ne => self.compare_expressions(&left, &right, Ordering::is_ne)?,
+            Lt => self.compare_expressions(&left, &right, Ordering::is_lt)?,
+            Le => self.compare_expressions(&left, &right, Ordering::is_le)?,
+            Gt => self.compare_expressions(&left, &right, Ordering::is_gt)?,
+            Ge => self.compare_expressions(&left, &right, Ordering::is_ge)?,
             BinaryTest::Newer => files(self, FileComparison::Newer)?,
             BinaryTest::Older => files(self, FileComparison::Older)?,
             BinaryTest::SameFile => files(self, FileComparison::Same)?,
         };
         Ok(u8::from(!holds))
+    }
+
+    /// An operand whose subscripts will be expanded again, which must not touch a key that is substituted here.
+    fn expand_subscripted(&mut self, word: &Word) -> Flow<Text> {
+        match word.parts.as_slice() {
+            _ if !word.text().contains(&b'[') => self.expand_text(word),
+            [Part::DoubleQuoted(parts)] => self.expand_expression(parts),
+            parts => self.expand_expression(parts),
+        }
     }
 
     fn matches_pattern(&self, text: &[u8], pattern: &[u8]) -> Flow<bool> {

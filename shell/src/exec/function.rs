@@ -73,7 +73,7 @@ impl Interpreter<'_> {
     }
 
     /// Calls `function` with `fields`, the first of which is its name.
-    pub(super) fn call_function(&mut self, function: &Function, fields: &[Vec<u8>]) -> Flow {
+    pub fn call_function(&mut self, function: &Function, fields: &[Vec<u8>]) -> Flow {
         let position = self.now.position;
         let limit = self.state.variables.value(b"FUNCNEST").and_then(number);
         if let Some(limit) = limit.filter(|&limit| limit > 0 && i64::from(position.functions) >= limit) {

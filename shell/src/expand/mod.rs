@@ -99,6 +99,17 @@ impl<'t> Interpreter<'t> {
         Ok(self.expand_parts(&word.parts, Purpose::Pattern, Quoting::None)?.protected(pattern::push_quoted))
     }
 
+    /// The same pattern as `set -x` shows it, with a backslash before every character that was quoted.
+    pub fn expand_traced_pattern(&mut self, word: &Word) -> Flow<Vec<u8>> {
+        let charset = self.state.variables.charset();
+        Ok(self.expand_parts(&word.parts, Purpose::Pattern, Quoting::None)?.protected(|pattern, text| {
+            for character in charset.chars(text) {
+                pattern.push(b'\\');
+                character.push_to(pattern);
+            }
+        }))
+    }
+
     /// Compiles the text of a pattern for `case` (`extglob` as the option is) or `[[ ]]` (always), heeding `nocasematch`.
     pub fn compile_pattern(&self, text: &[u8], extglob: bool) -> Flow<Pattern> {
         let options = Options::bash(self.state.variables.charset());

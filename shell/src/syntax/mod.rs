@@ -16,7 +16,7 @@ use ast::{ArrayElement, AssignedValue, Assignment, Parameter, Part, Program, Ref
 pub use error::{Origin, SyntaxError, SyntaxErrorKind};
 pub use grammar::decode_ansi_c;
 use grammar::input::{Cursor, Input, Parsed, new_input};
-use grammar::parts::{Place, Tildes, word_at};
+use grammar::parts::{Place, Tildes, field_at, word_at};
 use grammar::{assignment, list, parameter};
 
 /// How deep commands, substitutions and braces may nest.
@@ -34,6 +34,11 @@ pub fn parse(text: &[u8], origin: Origin<'_>) -> Result<Program, Box<SyntaxError
 /// A mistake in it becomes an [`ast::Part::Invalid`].
 pub fn parse_word(text: &[u8], origin: Origin<'_>) -> Word {
     lone_word(text, origin, Place::Unquoted(Tildes::AtStart))
+}
+
+/// Like [`parse_word`], with brace expansion, as for the words of `compgen -W`.
+pub fn parse_field(text: &[u8], origin: Origin<'_>) -> Word {
+    reading(text, origin, |i, whole| field_at(i, whole).ok()).unwrap_or_else(|| parse_word(text, origin))
 }
 
 /// Parses `text` as the body of a here-document, as for `PS4` and `${x@P}`.

@@ -6,7 +6,9 @@ use wentle_runtime::Exit;
 use wentle_vfs::Errno;
 
 use crate::common::charset::Charset;
-use crate::{Args, Context, Effects, Environment, Failure, Invocation, Launch, Options, Result, Spec, Started, bytes, options};
+use crate::{
+    Args, Context, Effects, Environment, Failure, Invocation, Launch, Options, Result, Spec, Started, bytes, options,
+};
 
 pub(super) const ENV: Spec = Spec::new(
     "env",
@@ -175,7 +177,8 @@ impl Invocation for Env {
         }
         let mut launch = Launch { environment: Some(environment), ..cx.launch(self.command.clone()) };
         if let Some(directory) = &self.directory {
-            let cannot_enter = |errno| bytes!["cannot change directory to ", cx.charset.quote_always(directory), ": ", errno];
+            let cannot_enter =
+                |errno| bytes!["cannot change directory to ", cx.charset.quote_always(directory), ": ", errno];
             launch.cwd = Some(cx.fs.enter(directory)?.map_err(|errno: Errno| Failure::fatal(cannot_enter(errno)))?);
         }
         match cx.run(launch)? {

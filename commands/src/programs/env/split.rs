@@ -53,7 +53,8 @@ fn escaped(letter: u8) -> Result<u8> {
 /// Takes the `{NAME}` after a `$`.
 fn take_name<'a>(text: &mut &'a [u8]) -> Result<&'a str> {
     let inside = text.strip_prefix(b"{").unwrap_or_default();
-    let (name, rest) = inside.split_at(inside.iter().take_while(|&&byte| byte.is_ascii_alphanumeric() || byte == b'_').count());
+    let (name, rest) =
+        inside.split_at(inside.iter().take_while(|&&byte| byte.is_ascii_alphanumeric() || byte == b'_').count());
     match (name, rest) {
         ([first, ..], [b'}', rest @ ..]) if !first.is_ascii_digit() => {
             *text = rest;

@@ -72,7 +72,10 @@ impl Action {
         let options = |family| Opt::all(family).map(|option| option.about().name.into()).collect();
         let variables = |is_wanted: fn(&Variable) -> bool| {
             let visible = state.variables.visible().into_iter();
-            visible.filter(|(_, variable)| variable.is_visible() && is_wanted(variable)).map(|(name, _)| name.into()).collect()
+            visible
+                .filter(|(_, variable)| variable.is_visible() && is_wanted(variable))
+                .map(|(name, _)| name.into())
+                .collect()
         };
         let mut names: Vec<Vec<u8>> = match self {
             Self::Alias => state.aliases.keys().cloned().collect(),
@@ -83,7 +86,8 @@ impl Action {
             Self::HelpTopic => sorted([split(NAMES, ' '), split(OTHER_TOPICS, ',')].concat()),
             Self::Job | Self::Running => {
                 let jobs = shell.now.jobs.all().rev().filter(|job| self == Self::Job || job.exit().is_none());
-                jobs.map(|job| job.text().into_iter().take_while(|byte| !byte.is_ascii_whitespace()).collect()).collect()
+                jobs.map(|job| job.text().into_iter().take_while(|byte| !byte.is_ascii_whitespace()).collect())
+                    .collect()
             }
             Self::Keyword => split(KEYWORDS, ' '),
             Self::SetOption => options(Family::Set),
@@ -111,7 +115,8 @@ fn sorted(mut names: Vec<Vec<u8>>) -> Vec<Vec<u8>> {
 }
 
 fn signal_names() -> Vec<Vec<u8>> {
-    let real = (1..=signal::LAST).map(|number| signal::name(Signal(number)).unwrap_or_else(|| format!("JUNK({number})")));
+    let real =
+        (1..=signal::LAST).map(|number| signal::name(Signal(number)).unwrap_or_else(|| format!("JUNK({number})")));
     let events = ["DEBUG", "ERR", "RETURN"].map(Vec::from);
     ["EXIT".into()].into_iter().chain(real.map(|name| bytes!["SIG", name])).chain(events).collect()
 }

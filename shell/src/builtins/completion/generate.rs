@@ -5,9 +5,9 @@ use wentle_commands::common::pattern;
 
 use super::Recipe;
 use super::actions::Action;
-use crate::exec::{Flow, Interpreter, Unwind};
+use crate::exec::{Flow, Interpreter};
 use crate::options::Opt;
-use crate::syntax::parse_word;
+use crate::syntax::{parse_field, parse_word};
 use crate::variables::print::single_quoted;
 use crate::variables::{Attributes, Text};
 
@@ -22,10 +22,11 @@ impl Recipe {
             found.extend(action.list(shell, word)?);
         }
         if let Some(glob) = self.text(b'G') {
-            found.extend(shell.glob(glob)?);
+            // Bash does not sort these, and gathers them last first.
+            found.extend(shell.glob(glob)?.into_iter().rev());
         }
         if let Some(list) = self.text(b'W') {
-            let start = pattern::unescape(word);
+            let start = pattern::unescape(word.strip_prefix(b"'").or(word.strip_prefix(b"\"")).unwrap_or(word));
             found.extend(expand_list(shell, list)?.into_iter().filter(|listed| listed.starts_with(&start)));
         }
         if let Some(function) = self.text(b'F') {
@@ -52,7 +53,8 @@ impl Recipe {
 
 /// Splits the value of `-W`, and expands each piece in every way but as a glob.
 fn expand_list(shell: &mut Interpreter<'_>, list: &[u8]) -> Flow<Vec<Vec<u8>>> {
-    let words: Vec<_> = split_list(list, &shell.ifs()).map(|piece| parse_word(piece, shell.word_origin())).collect();
+    let pieces = split_list(list, &shell.ifs());
+    let words: Vec<_> = pieces.iter().map(|piece| parse_field(piece, shell.word_origin())).collect();
     let was_off = shell.is_on(Opt::NoGlob);
     shell.state.options.set(Opt::NoGlob, true);
     let fields = shell.expand_words(&words);
@@ -60,10 +62,10 @@ fn expand_list(shell: &mut Interpreter<'_>, list: &[u8]) -> Flow<Vec<Vec<u8>>> {
     fields
 }
 
-/// The pieces between those `separators` that are outside quotes and substitutions.
-fn split_list<'a>(list: &'a [u8], separators: &'a [u8]) -> impl Iterator<Item = &'a [u8]> {
+/// The pieces between those `separators` that are outside quotes and substitutions. A quote ends with the list.
+fn split_list(list: &[u8], separators: &[u8]) -> Vec<Vec<u8>> {
     let (mut closers, mut previous) = (Vec::new(), 0);
-    let is_separator = move |&byte: &u8| {
+    let is_separator = |&byte: &u8| {
         let before = std::mem::replace(&mut previous, byte);
         match (closers.last().copied(), byte) {
             (closer, _) if before == b'\\' && closer != Some(b'\'') => previous = 0,
@@ -78,32 +80,41 @@ fn split_list<'a>(list: &'a [u8], separators: &'a [u8]) -> impl Iterator<Item = 
         }
         false
     };
-    list.split(is_separator).filter(|piece| !piece.is_empty())
+    let mut pieces: Vec<_> = list.split(is_separator).filter(|piece| !piece.is_empty()).map(Vec::from).collect();
+    if let (Some(last), [quote @ (b'"' | b'\'')]) = (pieces.last_mut(), &closers[..]) {
+        last.push(*quote);
+    }
+    pieces
 }
 
 fn ask_function(shell: &mut Interpreter<'_>, function: &[u8], word: &[u8]) -> Flow<Vec<Vec<u8>>> {
-    if !shell.state.functions.contains_key(function) {
+    let Some(definition) = shell.state.functions.get(function).cloned() else {
         return shell.error(bytes!["completion: function `", function, "' not found"]).map(|()| Vec::new());
-    }
+    };
     shell.state.variables.store_array(b"COMP_WORDS", []);
-    let command = bytes![single_quoted(function), " compgen ", single_quoted(word), " ''"];
-    with_empty_line(shell, |shell| shell.run_text(&command, "", shell.state.line))?;
+    let fields = [function, b"compgen", word, b""].map(Vec::from);
+    let status = with_empty_line(shell, |shell| shell.call_function(&definition, &fields))?;
     let replies = shell.look_up(b"COMPREPLY")?.value.values();
     shell.unset_variable(b"COMPREPLY")?;
     shell.unset_variable(b"COMP_WORDS")?;
-    Ok(replies.into_iter().map(Vec::from).collect())
+    // These two statuses ask for another try, and say that the function is missing.
+    Ok(replies.into_iter().filter(|_| !matches!(status, 124 | 127)).map(Vec::from).collect())
 }
 
 fn ask_command(shell: &mut Interpreter<'_>, command: &[u8], word: &[u8]) -> Flow<Vec<Vec<u8>>> {
-    let substitution = parse_word(&bytes!["$( ", command, " 'compgen' ", single_quoted(word), " '')"], shell.word_origin());
+    let substitution =
+        parse_word(&bytes!["$( ", command, " 'compgen' ", single_quoted(word), " '')"], shell.word_origin());
     let output = with_empty_line(shell, |shell| shell.expand_string(&substitution))?;
     Ok(output.split(|&byte| byte == b'\n').filter(|line| !line.is_empty()).map(Vec::from).collect())
 }
 
-fn with_empty_line<T>(shell: &mut Interpreter<'_>, work: impl FnOnce(&mut Interpreter<'_>) -> Flow<T>) -> Result<T, Unwind> {
+fn with_empty_line<T>(shell: &mut Interpreter<'_>, work: impl FnOnce(&mut Interpreter<'_>) -> Flow<T>) -> Flow<T> {
     for (name, value) in EMPTY_LINE {
         shell.state.variables.store(name.as_bytes(), Text::from(value));
-        shell.state.variables.update(0, name.as_bytes(), |variable, _| variable.attributes.insert(Attributes::EXPORTED));
+        shell
+            .state
+            .variables
+            .update(0, name.as_bytes(), |variable, _| variable.attributes.insert(Attributes::EXPORTED));
     }
     let result = shell.nested(work);
     for (name, _) in EMPTY_LINE {

@@ -27,8 +27,12 @@ pub static COMPLETE: Builtin = Builtin::new(
     "Keeps or prints how a command's arguments would be completed at a terminal.",
     complete,
 );
-pub static COMPOPT: Builtin =
-    Builtin::new("compopt", "[-o|+o option] [-DEI] [name ...]", "Changes or prints the options of `complete`.", compopt);
+pub static COMPOPT: Builtin = Builtin::new(
+    "compopt",
+    "[-o|+o option] [-DEI] [name ...]",
+    "Changes or prints the options of `complete`.",
+    compopt,
+);
 
 /// The size of bash's table of completions, which decides the order of a listing.
 const BUCKETS: u32 = 512;
@@ -81,7 +85,8 @@ fn complete(shell: &mut Interpreter<'_>, args: Args<'_>) -> Outcome {
 
 fn compopt(shell: &mut Interpreter<'_>, args: Args<'_>) -> Outcome {
     // `+o` is read as `-O`.
-    let words: Vec<_> = args.words.iter().map(|word| if word == b"+o" { b"-O".to_vec() } else { word.clone() }).collect();
+    let words: Vec<_> =
+        args.words.iter().map(|word| if word == b"+o" { b"-O".to_vec() } else { word.clone() }).collect();
     let options = Args { words: &words, ..args }.options("o:O:DEI")?;
     let mut changes = Vec::new();
     for &(letter, name) in options.given.iter().filter(|(letter, _)| b"oO".contains(letter)) {

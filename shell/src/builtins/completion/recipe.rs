@@ -9,7 +9,8 @@ use crate::builtins::{Failure, Outcome};
 use crate::variables::print::{is_syntax_at, single_quoted};
 
 /// The values of `-o`.
-const OPTIONS: [&str; 8] = ["bashdefault", "default", "dirnames", "filenames", "noquote", "nosort", "nospace", "plusdirs"];
+const OPTIONS: [&str; 8] =
+    ["bashdefault", "default", "dirnames", "filenames", "noquote", "nosort", "nospace", "plusdirs"];
 /// The options that take a text, in the order in which they are printed.
 const TEXTS: &[u8] = b"GWPSXCF";
 
@@ -85,5 +86,9 @@ pub(super) fn option_named(name: &[u8]) -> Outcome<&'static str> {
 }
 
 pub(super) fn quoted_if_needed(text: &[u8]) -> Vec<u8> {
-    if text.is_empty() || (0..text.len()).any(|at| is_syntax_at(text, at)) { single_quoted(text) } else { text.to_vec() }
+    if text.is_empty() || (0..text.len()).any(|at| is_syntax_at(text, at)) {
+        single_quoted(text)
+    } else {
+        text.to_vec()
+    }
 }

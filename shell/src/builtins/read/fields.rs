@@ -49,8 +49,8 @@ impl<'a> Splitter<'a> {
         if self.is_done() {
             return field;
         }
-        // Here bash drops even the blanks that a backslash protected.
-        &rest[..rest.iter().rposition(|&byte| !self.is_blank(byte)).map_or(0, |last| last + 1)]
+        // Here bash drops even the blanks that a backslash protected. If that is all, its mark for them is left.
+        rest.iter().rposition(|&byte| !self.is_blank(byte)).map_or(b"\x01", |last| &rest[..=last])
     }
 
     fn skip_blanks(&mut self) {

@@ -36,6 +36,9 @@ fn read(shell: &mut Interpreter<'_>, args: Args<'_>) -> Outcome {
     if let Some(name) = options.operands.first().filter(|name| !shell.is_reference(name)) {
         return Err(not_an_identifier(name, 1));
     }
+    if request.count == Some(0) && stream.metadata().map_or(true, |metadata| metadata.is_dir()) {
+        return Ok(1);
+    }
     let (line, end) = request.read(shell, &stream)?;
     let status = match end {
         End::Complete => 0,
