@@ -42,7 +42,16 @@ struct Stat {
 fn prepare(args: Args<'_>) -> Result<Box<dyn Invocation>> {
     let mut this = Stat { files: Vec::new(), follows: false, format: None, has_escapes: false, end: "" };
     let mut getopt = args.getopt();
-    while let Some(flag) = getopt.next_flag()? {
+    // Portable scripts try BSD's `stat -f%z` first, and need its usage error and not a stop at the `-f`.
+    let mut refusal = None;
+    while let Some(next) = getopt.next_flag().transpose() {
+        let flag = match next {
+            Err(halt @ Failure::Halt(_)) => {
+                refusal.get_or_insert(halt);
+                continue;
+            }
+            next => next?,
+        };
         match flag {
             Flag::Dereference => this.follows = true,
             Flag::Format => (this.format, this.has_escapes, this.end) = (Some(getopt.value().to_vec()), false, "\n"),
@@ -51,6 +60,7 @@ fn prepare(args: Args<'_>) -> Result<Box<dyn Invocation>> {
             Flag::Cached => drop(getopt.choice("--cached", &[("default", 0), ("never", 1), ("always", 2)])?),
         }
     }
+    refusal.map_or(Ok(()), Err)?;
     this.files = getopt.operands();
     if this.files.is_empty() { Err(Failure::usage("missing operand")) } else { Ok(Box::new(this)) }
 }

@@ -69,16 +69,14 @@ impl Command {
 
     /// Runs the command on the walk's file, or adds the file to `batch`. It gives the truth of the action.
     pub fn apply(&self, cx: &mut Context<'_>, walk: &Walk<'_>, batch: &mut Batch) -> Result<bool> {
-        let (directory, file) = if self.is_local { split_off_directory(walk.path()) } else { (b"".as_slice(), None) };
-        let file = file.unwrap_or_else(|| walk.path().to_vec());
+        let file = if self.is_local { local_name(walk.path()) } else { walk.path().to_vec() };
         if self.manner == Manner::Batched {
             let fixed: usize = self.words.iter().map(|word| word.len() + 1).sum();
             if fixed + batch.bytes + file.len() >= COMMAND_BYTES {
                 self.flush(cx, batch)?;
             }
             if batch.paths.is_empty() {
-                let Some(directory) = self.enter(cx, directory)? else { return Ok(true) };
-                batch.directory = directory;
+                batch.directory = self.directory(cx, walk)?;
             }
             batch.bytes += file.len() + 1;
             batch.paths.push(file);
@@ -87,7 +85,7 @@ impl Command {
         if self.manner == Manner::AfterAsking && !ask(cx, &self.words[0], walk.path())? {
             return Ok(false);
         }
-        let Some(directory) = self.enter(cx, directory)? else { return Ok(false) };
+        let directory = self.directory(cx, walk)?;
         let length = |word: &Vec<u8>| word.len() + word.find_iter(BRACES).count() * file.len();
         cx.budget().fits(self.words.iter().map(length).sum())?;
         self.run(cx, self.words.iter().map(|word| word.replace(BRACES, &file)).collect(), directory)
@@ -103,15 +101,15 @@ impl Command {
         Ok(())
     }
 
-    /// The working directory for a launch, or `None` after an error.
-    fn enter(&self, cx: &mut Context<'_>, directory: &[u8]) -> Result<Option<Option<Vec<u8>>>> {
+    /// Where the command runs for the walk's file, if that is not the working directory.
+    fn directory(&self, cx: &Context<'_>, walk: &Walk<'_>) -> Result<Option<Vec<u8>>> {
         if !self.is_local {
-            return Ok(Some(None));
+            return Ok(None);
         }
-        match cx.fs.enter(directory)? {
-            Ok(physical) => Ok(Some(Some(physical))),
-            Err(errno) => cx.warn(bytes!["Failed to change directory: ", errno]).map(|()| None),
-        }
+        cx.fs.enter(path::parent(walk.path()))?.map(Some).map_err(|errno| {
+            let name = cx.charset.quote(walk.name());
+            Failure::fatal(format!("Failed to save working directory in order to run a command on {name}: {errno}"))
+        })
     }
 
     fn run(&self, cx: &mut Context<'_>, argv: Vec<Vec<u8>>, directory: Option<Vec<u8>>) -> Result<bool> {
@@ -130,11 +128,12 @@ impl Command {
     }
 }
 
-/// A file's directory, and its name from there unless it is the root directory.
-fn split_off_directory(file: &[u8]) -> (&[u8], Option<Vec<u8>>) {
-    let name = path::file_name(file);
-    let slash = if file.ends_with(b"/") { "/" } else { "" };
-    (path::parent(file), (name != b"/").then(|| bytes!["./", name, slash]))
+/// A file's name as seen from its directory.
+fn local_name(file: &[u8]) -> Vec<u8> {
+    match path::file_name(file) {
+        b"/" => b"/".to_vec(),
+        name => bytes!["./", name, if file.ends_with(b"/") { "/" } else { "" }],
+    }
 }
 
 fn ask(cx: &mut Context<'_>, program: &[u8], file: &[u8]) -> Result<bool> {

@@ -194,6 +194,9 @@ impl<'s, 'a> Search<'s, 'a> {
     /// The type of a link's target if the walk does not follow it, and of the link if it does.
     fn other_kind(&mut self, file: &Candidate<'_, 'a>) -> Result<Option<Kind>> {
         let (fs, walk) = (self.cx.fs, &*file.walk);
+        if let Stat::Failed = file.stat {
+            return Ok(None);
+        }
         if walk.entry().is_some_and(|entry| entry.is_reachable() && !entry.metadata.is_link()) {
             return Ok(Some(file.listed.kind));
         }
@@ -233,6 +236,7 @@ impl<'s, 'a> Search<'s, 'a> {
                 return command.apply(self.cx, file.walk, &mut self.batches[index]);
             }
             Action::Delete => return self.delete(file),
+            Action::Prune if !self.settings.depth_first && self.stat(file)?.is_none() => return Ok(false),
             Action::Prune => file.walk.prune(),
             Action::Quit => self.has_quit = true,
         }

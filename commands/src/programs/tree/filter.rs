@@ -19,6 +19,9 @@ pub(super) struct Patterns(Option<Regex>);
 impl Patterns {
     /// Patterns that match the last names of a path.
     pub fn of_options(sources: &[Vec<u8>], fold_case: bool) -> Result<Self> {
+        if sources.iter().any(|source| !source.is_empty() && source.split_str("|").any(<[u8]>::is_empty)) {
+            return Err(Failure::unsupported("a pattern of `tree` with nothing on one side of `|`", "remove that `|`"));
+        }
         let alternatives = sources.iter().flat_map(|source| source.split_str("|"));
         Self::compile(alternatives.map(|source| translate("(?:^|/)", source)).collect::<Result<_>>()?, fold_case)
     }

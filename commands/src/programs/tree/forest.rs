@@ -96,7 +96,7 @@ impl<'s> Forest<'s> {
         }
         self.read_directory(cx, root, position)?;
         // Where the real tool reads ahead, it has only one reason for a root that it does not list.
-        if self.settings.last_of(&[Flag::Prune, Flag::Totals, Flag::MatchDirectories]).is_some() {
+        if self.settings.reads_ahead() {
             self.nodes[root].problem = self.nodes[root].problem.map(|_| Problem::Unreadable);
         }
         Ok(root)
@@ -145,6 +145,7 @@ impl<'s> Forest<'s> {
             self.nodes[root].problem = Some(Problem::Unreadable);
             return Ok(());
         };
+        self.nodes[root].metadata.iter_mut().for_each(|list| list.size = 0);
         let mut known = HashMap::default();
         while let Ok(Some(line)) = input.line(b'\n').read_error()? {
             let line = &line[..line.iter().rposition(|byte| !b"\r\n".contains(byte)).map_or(0, |last| last + 1)];
@@ -211,16 +212,14 @@ impl<'s> Forest<'s> {
             let node = &self.nodes[child];
             let path = path::join(at.path, &node.name);
             let is_matched = settings.has(Flag::MatchDirectories) && self.includes.matches(&path, true);
-            if self.enters(node)
-                && node.link.is_some()
-                && node.target().is_some_and(|to| self.listed.contains(&to.inode))
-            {
+            let was_listed = node.link.is_some() && node.target().is_some_and(|to| self.listed.contains(&to.inode));
+            if !self.enters(node) || settings.levels.is_some_and(|most| at.depth + 1 >= most) {
+                self.nodes[child].children.clear();
+            } else if was_listed {
                 self.nodes[child].problem = Some(Problem::Repeated);
-            } else if self.enters(node) && settings.levels.is_none_or(|most| at.depth + 1 < most) {
+            } else {
                 let below = Position { path: &path, depth: at.depth + 1, is_matched: is_matched || at.is_matched };
                 cx.budget().deeper(|| fill(self, cx, child, below))?;
-            } else {
-                self.nodes[child].children.clear();
             }
             let is_bare = self.nodes[child].is_dir() && self.nodes[child].children.is_empty() && !is_matched;
             if !(is_bare && settings.has(Flag::Prune) && !settings.has(Flag::Directories)) {

@@ -143,6 +143,11 @@ impl Settings {
         self.switches.iter().copied().rfind(|flag| rivals.contains(flag))
     }
 
+    /// Whether the real tool reads the whole tree before it prints, which changes how it treats errors.
+    pub fn reads_ahead(&self) -> bool {
+        self.last_of(&[Flag::Prune, Flag::Totals, Flag::MatchDirectories]).is_some()
+    }
+
     /// The base of human-readable sizes, if those are wanted.
     pub fn base(&self) -> Option<Base> {
         if self.has(Flag::Si) { Some(Base::Decimal) } else { self.has(Flag::Human).then_some(Base::Binary) }
