@@ -92,13 +92,9 @@ pub(crate) fn require_directory(fs: Fs<'_>, path: &[u8]) -> Sys<()> {
     Ok(fs.stat(path)?.and_then(|found| if found.is_dir() { Ok(()) } else { Err(Errno::NotDirectory) }))
 }
 
-/// The path that `source` gets in `directory`. The entries of `x/..` go into the directory itself.
+/// The path that `source` gets in `directory`.
 pub(crate) fn inside(directory: &[u8], source: &[u8]) -> Vec<u8> {
-    match path::file_name(source) {
-        b".." => below(directory, b"."),
-        b"/" => below(directory, b""),
-        name => below(directory, name),
-    }
+    below(directory, path::components(source).next_back().unwrap_or_default())
 }
 
 /// `rest` under `directory`, even if it is absolute.

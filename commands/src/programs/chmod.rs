@@ -160,6 +160,10 @@ impl How {
             Visit::Dangling if dereferences => {
                 Err(format!("cannot operate on dangling symlink {}", cx.charset.quote_always(path)))
             }
+            // Under `-P` alone, GNU starts from a link's own bits and gives the result to what it leads to.
+            Visit::Leaf if !walk.follows() && !self.is_recursive && self.dereferences.is_none() => {
+                return walk.metadata().map_or(Ok(true), |own| self.change(cx, change, path, own));
+            }
             _ => look(cx, walk, dereferences)?.map_err(|it| cx.charset.failed_action("cannot dereference", path, it)),
         };
         match found {

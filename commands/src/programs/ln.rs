@@ -4,7 +4,7 @@ use wentle_vfs::{Errno, Metadata, path};
 
 use crate::common::backup::{Backup, BackupOptions};
 use crate::common::canonical::{relative, resolve};
-use crate::common::destination::{Operands, Role, TargetOptions, below, require_directory};
+use crate::common::destination::{Operands, Role, TargetOptions, inside, require_directory};
 use crate::common::prompt::Prompt;
 use crate::{Args, Context, Effects, Failure, Invocation, Options, Reach, Result, Spec, bytes, options};
 
@@ -89,10 +89,6 @@ fn prepare(args: Args<'_>) -> Result<Box<dyn Invocation>> {
     Ok(Box::new(Ln { how, backup, operands: target.split(operands, args.charset)? }))
 }
 
-fn inside(directory: &[u8], source: &[u8]) -> Vec<u8> {
-    below(directory, path::components(source).next_back().unwrap_or_default())
-}
-
 impl Invocation for Ln {
     fn effects(&self, effects: &mut Effects) {
         self.operands.effects(effects, Reach::Path, inside);
@@ -166,7 +162,7 @@ impl Linker<'_, '_> {
             }
         }
         let mut result = cx.fs.symlink(&target, name)?;
-        if result == Err(Errno::Exists) && self.replaces() {
+        if result == Err(Errno::Exists) && self.replaces() && !name.ends_with(b"/") {
             result = match cx.fs.remove_file(name)? {
                 Ok(()) => cx.fs.symlink(&target, name)?,
                 failed => failed,

@@ -2,7 +2,7 @@
 
 use wentle_vfs::{Errno, Follow, OpenMode, Time};
 
-use crate::common::time::{Civil, Resolved, days_in_month};
+use crate::common::time::{Civil, Resolved, days_in_month, parse_date};
 use crate::{Args, Context, Effects, Failure, Invocation, Options, Result, Spec, bytes, options};
 
 pub(super) const SPEC: Spec = Spec::new(
@@ -108,8 +108,10 @@ impl Touch {
             None => (cx.now(), cx.now()),
         };
         let Some(date) = &self.date else { return Ok((accessed, modified)) };
-        let from = |_base: Time| -> Result<Time> {
-            Err(Failure::unsupported(format_args!("`touch -d {}`", cx.charset.quote_name(date)), "use -t"))
+        let zone = cx.zone();
+        let from = |base: Time| {
+            let moment = parse_date(date, base.into(), &zone).ok_or_else(|| invalid(date))?;
+            storable(moment.seconds, moment.nanos)
         };
         Ok((from(accessed)?, from(modified)?))
     }

@@ -34,7 +34,7 @@ impl Links {
 fn pwd(shell: &mut Interpreter<'_>, args: Args<'_>) -> Outcome {
     let directory = match Links::chosen(shell, args.options("LP")?.last_of(b"LP")) {
         Links::Keep => Ok(shell.state.logical_cwd.to_vec()),
-        Links::Resolve => shell.with_fs(|fs| Ok(fs.canonicalize(fs.cwd)?))?,
+        Links::Resolve => shell.with_fs(|fs| Ok(fs.canonicalize(b".")?))?,
     };
     match directory {
         Ok(directory) => shell.print(bytes![directory, "\n"]).map(|()| 0),

@@ -6,5 +6,6 @@ mod language;
 mod limits;
 mod mounts;
 mod runaways;
+mod routes;
 mod support;
 mod variables;

@@ -42,7 +42,7 @@ impl Copier<'_, '_> {
         let settings = &self.settings;
         let is_written = match item.source.kind {
             Kind::File => true,
-            Kind::Directory => settings.keeps_directory_links,
+            Kind::Directory => settings.keeps_directory_links && settings.reads_special_files,
             Kind::Link => false,
             Kind::Device | Kind::Pipe => settings.reads_special_files,
         };

@@ -15,6 +15,7 @@ use wentle_vfs::{Errno, Metadata, Sys, path};
 use self::existing::Vacancy;
 pub(crate) use self::settings::{Attributes, Method, Mode, Removing, Settings, Update};
 use crate::common::backup::Backup;
+use crate::common::destination::ends_in_dots;
 use crate::common::prompt::Prompt;
 use crate::common::walk::Links;
 use crate::{Context, Failure, Result, bytes};
@@ -126,6 +127,10 @@ impl<'c, 'a> Copier<'c, 'a> {
                 " specified more than once"
             ])?);
         }
+        if ends_in_dots(item.from) && matches!(self.settings.method, Method::Move | Method::Rename) {
+            // The kernel refuses this before it looks at the destination.
+            return self.rename(item, &Vacancy::Free);
+        }
         let Some(vacancy) = self.make_way(item)? else { return Ok(()) };
         let result = if self.settings.moves() && item.depth == 0 {
             self.rename(item, &vacancy)
@@ -152,7 +157,7 @@ impl<'c, 'a> Copier<'c, 'a> {
     }
 
     fn restore_backup(&mut self, item: Item<'_>, vacancy: &Vacancy) -> Step {
-        let Vacancy::BackedUp(backup) = vacancy else { return Ok(()) };
+        let (Vacancy::BackedUp(backup), false) = (vacancy, self.settings.moves()) else { return Ok(()) };
         self.attempt("cannot un-backup", item.to, self.cx.fs.rename(backup, item.to))?;
         self.tell(|this| bytes![this.quote(backup), " -> ", this.quote(item.to), " (unbackup)"])
     }

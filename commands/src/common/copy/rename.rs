@@ -43,14 +43,13 @@ impl Copier<'_, '_> {
     }
 
     fn exchange(&mut self, item: Item<'_>, vacancy: &Vacancy) -> Step {
-        let reason = match vacancy {
-            Vacancy::Taken => self.swap(item.from, item.to)?.err().map(|errno| format!(": {errno}")),
-            _ => Some(": Unknown error -1".to_owned()),
+        let reason = match (*vacancy == Vacancy::Taken).then(|| self.swap(item.from, item.to)).transpose()? {
+            Some(Ok(())) => return self.tell(|it| bytes!["exchanged ", it.quote(item.from), " <-> ", it.quote(item.to)]),
+            Some(Err(Errno::Invalid)) => ": Operation not supported".to_owned(),
+            Some(Err(errno)) => format!(": {errno}"),
+            None => ": Unknown error -1".to_owned(),
         };
-        match reason {
-            Some(reason) => Err(self.about_both(["cannot exchange ", " and ", &reason], item.from, item.to)),
-            None => self.tell(|this| bytes!["exchanged ", this.quote(item.from), " <-> ", this.quote(item.to)]),
-        }
+        Err(self.about_both(["cannot exchange ", " and ", &reason], item.from, item.to))
     }
 
     /// Swaps two names by way of a third. Nobody sees the steps, since a call commits as a whole.

@@ -24,6 +24,11 @@ struct Cp {
     strips_slashes: bool,
 }
 
+/// The entries of `x/..` go into the directory itself, and not above it.
+fn place_in(directory: &[u8], source: &[u8]) -> Vec<u8> {
+    inside(directory, if path::file_name(source) == b".." { b"." } else { source })
+}
+
 impl Invocation for Cp {
     fn effects(&self, effects: &mut Effects) {
         let reach = if self.settings.is_recursive { Reach::Subtree } else { Reach::Path };
@@ -34,7 +39,7 @@ impl Invocation for Cp {
                 effects.write(&below(&self.operands.target, parent));
             }
         }
-        self.operands.effects(effects, reach, if self.keeps_parents { below } else { inside });
+        self.operands.effects(effects, reach, if self.keeps_parents { below } else { place_in });
         self.backup.effects(effects);
     }
 
@@ -62,7 +67,7 @@ impl Invocation for Cp {
             is_ok &= if self.keeps_parents {
                 parents::copy(&mut copier, self.settings, source, target)?
             } else {
-                copier.transfer(source, &inside(target, source))?
+                copier.transfer(source, &place_in(target, source))?
             };
         }
         Ok(cx.status().max((!is_ok).into()))

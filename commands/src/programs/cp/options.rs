@@ -37,7 +37,7 @@ options! {
         TargetDirectory "-t --target-directory=DIR" "copy every operand into DIR";
         Update "-u --update[=WHICH]" "replace only older files, or: all, none, none-fail";
         Verbose "-v --verbose" "name each copy";
-        KeepDirectoryLinks "--keep-directory-symlink" "copy into links to directories";
+        KeepDirectoryLinks "--keep-directory-symlink" "with --copy-contents, copy into links to directories";
         "-Z --context[=CTX]" "there are no security contexts here";
     }
 }
