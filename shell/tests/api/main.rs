@@ -5,7 +5,7 @@ mod hooks;
 mod language;
 mod limits;
 mod mounts;
-mod runaways;
 mod routes;
+mod runaways;
 mod support;
 mod variables;

@@ -12,6 +12,10 @@ const DIRECT: &[&str] = &[
     "echo x 1<> $F",
     "echo x | tee $F",
     "truncate -s 0 $F",
+    "sed -i s/a/x/ $F",
+    "sed -i.bak s/a/x/ $F",
+    "sed -n \"w $F\" other",
+    "sort -o $F $F",
     "cp other $F",
     "cp -f other $F",
     "cp -b other $F",
@@ -46,10 +50,13 @@ const INDIRECT: &[&str] = &[
     "mkdir new; mv -bT new $D",
     "mkdir new; mv -T --exchange new $D",
     "rm -rf /tmp/box",
+    "find /tmp/box -delete",
+    "find $D -type f -exec rm {} +",
+    "find other -fprint $F",
 ];
 
 fn with_rule(rule: Rule) -> ShellBuilder {
-    after(SETUP).mount(Mount::at("/tmp").rule(rule.matching("/box/in/kept").for_actor("guest")))
+    after(SETUP).cwd("/home/agent").mount(Mount::at("/tmp").rule(rule.matching("/box/in/kept").for_actor("guest")))
 }
 
 /// The file's content, mode and time, as one who is under no rule sees them.
@@ -64,43 +71,38 @@ fn attempt(shell: &mut Shell, call: &str) -> u8 {
     outcome.status()
 }
 
-fn assert_all_fail(rule: fn() -> Rule) {
+fn assert_only_the_rule_protects(rule: fn() -> Rule) {
     for call in DIRECT.iter().chain(INDIRECT) {
         let builder = with_rule(rule());
         let before = state(&builder);
         attempt(&mut builder.clone().actor("guest").build().unwrap(), call);
         assert_eq!(state(&builder), before, "{call}");
-    }
-}
 
-#[test]
-fn every_route_changes_a_file_that_has_no_rule() {
-    for call in DIRECT.iter().chain(INDIRECT) {
-        let builder = after(SETUP);
+        let builder = with_rule(rule());
         let before = state(&builder);
         assert_eq!(attempt(&mut builder.clone().build().unwrap(), call), 0, "{call}");
-        assert_ne!(state(&builder), before, "{call}");
+        assert_ne!(state(&builder), before, "without the rule, this has to work: {call}");
     }
 }
 
 #[test]
 fn no_route_changes_an_append_only_file() {
-    assert_all_fail(Rule::append_only);
+    assert_only_the_rule_protects(Rule::append_only);
 }
 
 #[test]
 fn no_route_changes_a_read_only_file() {
-    assert_all_fail(Rule::read_only);
+    assert_only_the_rule_protects(Rule::read_only);
 }
 
 #[test]
 fn no_route_changes_a_hidden_file() {
-    assert_all_fail(Rule::hidden);
+    assert_only_the_rule_protects(Rule::hidden);
 }
 
 #[test]
 fn an_append_only_place_takes_appends_and_new_files() {
-    let mut shell = after(SETUP).mount(Mount::at("/tmp/box").append_only()).build().unwrap();
+    let mut shell = after(SETUP).cwd("/home/agent").mount(Mount::at("/tmp/box").append_only()).build().unwrap();
     let call = "cd /tmp/box/in; echo c | tee -a kept; cp -p ~/other a; install ~/other b; mv ~/other c; cat *; rm kept";
     let expected = "c\nx\nx\nx\nb\na\nc\nrm: cannot remove 'kept': Operation not permitted\n[exit status 1]\n";
     assert_eq!(text(&mut shell, call), expected);
@@ -115,7 +117,7 @@ fn a_copy_leaves_a_hidden_file_out() {
 
 #[test]
 fn a_copy_from_a_read_only_mount_can_be_edited() {
-    let mut shell = after(SETUP).mount(Mount::at("/tmp/box").read_only()).build().unwrap();
+    let mut shell = after(SETUP).cwd("/home/agent").mount(Mount::at("/tmp/box").read_only()).build().unwrap();
     let call = "cp -r /tmp/box a; cp -a /tmp/box b; cp --parents /tmp/box/in/kept .; ls -ld {a,b,tmp/box}/in{,/kept}";
     let listing = text(&mut shell, call);
     let modes: Vec<_> = listing.lines().map(|line| &line[..10]).collect();
@@ -127,7 +129,11 @@ fn the_target_of_a_link_is_asked_about_late() {
     for call in ["tee link < other", "cp other link", "truncate -s 0 link", "chmod 0 link", "touch link"] {
         let spy = Spy::new(|request| {
             let mut writes = request.effects().iter().filter(|effect| effect.access() == Access::Write);
-            if writes.any(|effect| effect.path().starts_with(b"/tmp/box")) { Verdict::deny("no") } else { Verdict::Allow }
+            if writes.any(|effect| effect.path().starts_with(b"/tmp/box")) {
+                Verdict::deny("no")
+            } else {
+                Verdict::Allow
+            }
         });
         let builder = after(&format!("{SETUP}; ln -s /tmp/box/in/kept link"));
         let before = state(&builder);

@@ -44,7 +44,9 @@ impl Copier<'_, '_> {
 
     fn exchange(&mut self, item: Item<'_>, vacancy: &Vacancy) -> Step {
         let reason = match (*vacancy == Vacancy::Taken).then(|| self.swap(item.from, item.to)).transpose()? {
-            Some(Ok(())) => return self.tell(|it| bytes!["exchanged ", it.quote(item.from), " <-> ", it.quote(item.to)]),
+            Some(Ok(())) => {
+                return self.tell(|it| bytes!["exchanged ", it.quote(item.from), " <-> ", it.quote(item.to)]);
+            }
             Some(Err(Errno::Invalid)) => ": Operation not supported".to_owned(),
             Some(Err(errno)) => format!(": {errno}"),
             None => ": Unknown error -1".to_owned(),
