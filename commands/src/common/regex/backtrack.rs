@@ -13,7 +13,7 @@ use super::lower::Precision;
 use super::simulate::Goal;
 use super::tree::{Look, Needs, Node, Special};
 use super::{Dialect, Options, Search, Slot, get_or_try, set};
-use crate::common::charset::Charset;
+use crate::common::charset::{Char, Charset};
 
 /// How often one search may go back. The library cannot be interrupted, so this bounds how late a stop comes.
 const MAX_BACKTRACKS: usize = 10_000_000;
@@ -42,20 +42,26 @@ impl Backtracker {
     }
 
     pub(super) fn is_match(&self, search: Search<'_>) -> Result<bool, Halt> {
-        let found = self.compiled(Goal::First)?.is_match_input(input(search));
-        settle(found, search)
+        let (regex, subject) = (self.compiled(Goal::First)?, self.subject(search));
+        Ok(subject.try_pieces(search, |input| regex.find_input(input))?.is_some())
     }
 
     pub(super) fn capture(&self, search: Search<'_>, slots: &mut [Slot]) -> Result<Option<Range<usize>>, Halt> {
-        let Some(groups) = settle(self.compiled(self.goal)?.captures_input(input(search)), search)? else {
-            return Ok(None);
-        };
+        let (regex, subject) = (self.compiled(self.goal)?, self.subject(search));
+        let Some(groups) = subject.try_pieces(search, |input| regex.captures_input(input))? else { return Ok(None) };
         for (pair, group) in slots.chunks_mut(2).zip(groups.iter()) {
             if let Some(group) = group {
-                pair.copy_from_slice(&[group.start(), group.end()].map(NonMaxUsize::new));
+                pair.copy_from_slice(&[group.start, group.end].map(NonMaxUsize::new));
             }
         }
-        Ok(groups.get(0).map(|whole| whole.start()..whole.end()))
+        Ok(groups.get(0))
+    }
+
+    fn subject<'t>(&self, search: Search<'t>) -> Subject<'t> {
+        Subject {
+            text: search.text,
+            charset: if self.mode == BytesMode::Ascii { Charset::Bytes } else { Charset::Utf8 },
+        }
     }
 
     fn compiled(&self, goal: Goal) -> Result<&fancy_regex::Regex, Stop> {
@@ -72,8 +78,66 @@ impl Backtracker {
     }
 }
 
-fn input(search: Search<'_>) -> RegexInput<'_, [u8]> {
-    RegexInput::new(search.text).from_pos(search.start).anchored(search.is_anchored)
+/// A text in which an invalid byte is one step, also backwards.
+struct Subject<'a> {
+    text: &'a [u8],
+    charset: Charset,
+}
+
+impl fancy_regex::Input for Subject<'_> {
+    type Match<'t>
+        = Range<usize>
+    where
+        Self: 't;
+
+    fn len(&self) -> usize {
+        self.text.len()
+    }
+
+    fn as_bytes(&self) -> &[u8] {
+        self.text
+    }
+
+    fn is_char_boundary(&self, at: usize) -> bool {
+        at <= self.len() && (1..=at.min(3)).all(|back| self.advance_position(at - back) <= at)
+    }
+
+    fn is_ascii(&self) -> bool {
+        self.text.is_ascii()
+    }
+
+    fn prev_codepoint_ix(&self, at: usize) -> usize {
+        at - self.charset.last(&self.text[..at]).map_or(0, Char::byte_len)
+    }
+
+    fn make_match(&self, start: usize, end: usize) -> Range<usize> {
+        start..end
+    }
+
+    fn advance_position(&self, at: usize) -> usize {
+        at + self.text.get(at..).and_then(|rest| self.charset.first(rest)).map_or(1, Char::byte_len)
+    }
+}
+
+impl Subject<'_> {
+    /// Searches each run of valid text in turn. No match has an invalid byte in it, and the library's own search would
+    /// take one for the start of a character and pass over what follows.
+    fn try_pieces<'s, T>(
+        &'s self,
+        search: Search<'_>,
+        find: impl Fn(RegexInput<'s, Self>) -> fancy_regex::Result<Option<T>>,
+    ) -> Result<Option<T>, Halt> {
+        let mut start = search.start;
+        loop {
+            let error = (self.charset == Charset::Utf8).then(|| str::from_utf8(&self.text[start..]).err()).flatten();
+            let end = error.map_or(self.text.len(), |error| start + error.valid_up_to());
+            let found = settle(find(RegexInput::new(self).range(start..end).anchored(search.is_anchored)), search)?;
+            if found.is_some() || error.is_none() || search.is_anchored {
+                return Ok(found);
+            }
+            start = end + 1;
+        }
+    }
 }
 
 /// Accounts for a search of unknown length, and turns giving up into a stop.
@@ -108,10 +172,13 @@ impl Writer {
             Node::Repeat(repeat, inner) => {
                 let max = repeat.max.map(|max| max.to_string()).unwrap_or_default();
                 let count = format!("){{{},{max}}}{}", repeat.min, if repeat.is_greedy { "" } else { "?" });
-                match **inner {
+                let is_look = |special| special != Special::Atomic;
+                let takes_no_text = matches!(**inner, Node::Empty | Node::Look(_))
+                    || matches!(**inner, Node::Special(special, _) if is_look(special));
+                match (takes_no_text, repeat.min) {
                     // The library refuses to repeat what takes no text.
-                    Node::Empty | Node::Look(_) if repeat.min == 0 => {}
-                    Node::Empty | Node::Look(_) => self.node(inner)?,
+                    (true, 0) => self.group("(?:", node.children(), "", "|)")?,
+                    (true, _) => self.node(inner)?,
                     _ => self.group("(?:", node.children(), "", &count)?,
                 }
             }

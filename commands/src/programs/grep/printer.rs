@@ -75,6 +75,11 @@ impl Sink for Printer<'_, '_> {
                 Ok(reply)
             }
             Report::Count => Ok(Reply::Taken),
+            // With `-m`, only `-q` stops at the first line. The others go on, and so come to speak of a binary file.
+            Report::NameIfAny | Report::NameIfNone if self.grep.max_count.is_some() => {
+                self.seen.binary_line = self.seen.nul;
+                Ok(if self.seen.nul { Reply::Done } else { Reply::Taken })
+            }
             Report::NameIfAny | Report::NameIfNone | Report::Nothing => Ok(Reply::Done),
         }
     }

@@ -21,7 +21,12 @@ pub(super) fn run(grep: &Grep, cx: &mut Context<'_>) -> Result<u8> {
         return Ok(1);
     }
     let is_discarded = cx.out.stream().is_null();
-    let report = if is_discarded { Report::Nothing } else { grep.report };
+    // Output that nobody sees is not made, unless `-m` wants its lines counted.
+    let report = match grep.report {
+        report if !is_discarded || report == Report::Nothing => report,
+        _ if grep.max_count.is_some() => Report::Lines,
+        _ => Report::Nothing,
+    };
     let palette = if grep.layout.color && !is_discarded { Palette::from_environment(cx)? } else { Palette::default() };
     let mut run = Run {
         grep,
@@ -59,7 +64,7 @@ fn settings(grep: &Grep, report: Report) -> Settings {
 
 struct Run<'g, 'a> {
     grep: &'g Grep,
-    /// What is printed, which is nothing if the output is `/dev/null`.
+    /// What is printed, which is not what was asked for if the output is `/dev/null`.
     report: Report,
     matchers: Matchers,
     searcher: Searcher<'a>,
@@ -92,7 +97,6 @@ impl<'a> Run<'_, 'a> {
         if name == b"-" {
             let (name, input) = (grep.label.as_deref().unwrap_or(b"(standard input)"), cx.stdin());
             return match input.stream().metadata() {
-                Ok(metadata) if metadata.is_dir() && grep.directories == Directories::Skip => Ok(()),
                 Ok(_) => self.search(name, input, Origin::Stdin, cx),
                 Err(errno) => self.fail(name, errno, cx),
             };

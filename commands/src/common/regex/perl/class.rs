@@ -100,7 +100,7 @@ impl Parser<'_> {
         let class = match (name, Class::named(name)) {
             (b"word", _) => return Ok(set::word(Dialect::Perl, charset)),
             (b"ascii", _) => return Ok(set::range('\0', '\x7f')),
-            (_, Some(Class::Upper | Class::Lower)) if self.flags.fold_case => Class::Alpha,
+            (_, Some(Class::Upper | Class::Lower)) if self.flags.fold_case && charset == Charset::Bytes => Class::Alpha,
             (_, Some(class)) => class,
             (_, None) => return invalid("unknown POSIX class name"),
         };
