@@ -88,6 +88,9 @@ impl<'s> Survey<'s> {
         let mut unit =
             settings.unit.unwrap_or_else(|| BlockSize::from_environment("DU_BLOCK_SIZE", |name| cx.var(name)));
         if settings.counts_inodes && ![BlockSize::HUMAN, BlockSize::SI].contains(&unit) {
+            if unit.format(1).ends_with('B') {
+                return Err(Failure::unsupported("`du --inodes` with a unit of bytes", "leave out the block size"));
+            }
             unit = BlockSize::BYTE;
         }
         let time_format =

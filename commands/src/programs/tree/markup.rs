@@ -91,7 +91,9 @@ impl Layout for Json<'_> {
         if !line.node.children.is_empty() {
             write!(out, "{}]", self.0.indent(line.lasts.len()))?;
         }
-        write!(out, "}}{}{}", if line.lasts.ends_with(&[true]) { "" } else { "," }, self.0.newline())
+        // The real tool forgets the comma after an empty root.
+        let is_bare_root = line.lasts.len() == 1 && line.node.children.is_empty();
+        write!(out, "}}{}{}", if line.lasts.ends_with(&[true]) || is_bare_root { "" } else { "," }, self.0.newline())
     }
 
     fn report(&self, out: &mut Output<'_>, totals: Totals) -> Result<()> {

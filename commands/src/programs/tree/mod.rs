@@ -138,7 +138,7 @@ impl Printer<'_> {
 
     fn count(&mut self, node: &Node, is_root: bool) {
         let is_unopened_root = is_root && node.problem == Some(Problem::Unreadable) && node.metadata.is_some();
-        let is_excused = if is_root { is_unopened_root } else { self.settings.reads_ahead() };
+        let is_excused = if is_root { node.metadata.is_some() } else { self.settings.reads_ahead() };
         if node.problem.is_some_and(|problem| problem != Problem::Repeated) && !is_excused {
             self.status = 2;
         }
