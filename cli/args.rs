@@ -6,6 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
+use crate::history;
 use crate::values::{self, HostMount, Variable};
 
 /// A bash for AI agents, with no processes, no network and no reach into the host.
@@ -34,6 +35,8 @@ pub enum Command {
     Import(ImportArgs),
     /// Copy a directory of a store to the host
     Export(ExportArgs),
+    #[command(flatten)]
+    History(history::Command),
     /// Run recorded cases, and compare each with what the real tools did
     Replay(ReplayArgs),
     /// Write compatibility.md and differences.md from the recorded cases
@@ -49,10 +52,10 @@ pub struct CallArgs {
     /// A script on the host, then its arguments. With neither this nor -c, the call is read from stdin
     #[arg(value_name = "SCRIPT", trailing_var_arg = true)]
     pub words: Vec<OsString>,
-    /// Run the call, but keep none of its changes
+    /// Run the call, print its changes as a unified diff, and keep none of them
     #[arg(long)]
     pub dry_run: bool,
-    /// Print one JSON object: stdout, stderr, status, notices, stopped, reads, changes
+    /// Print one JSON object: stdout, stderr, status, notices, stopped, reads, changes, commit; diff in a dry run
     #[arg(long)]
     pub json: bool,
     #[command(flatten)]
@@ -68,6 +71,15 @@ pub struct ShellArgs {
     /// The store's branch [default: main]
     #[arg(long, value_name = "NAME")]
     pub branch: Option<String>,
+    /// Show the store as it was after this commit, read-only
+    #[arg(long, value_name = "COMMIT", requires = "db")]
+    pub at: Option<u64>,
+    /// What a commit survives
+    #[arg(long, value_enum, default_value = "process")]
+    pub durability: Durability,
+    /// Stop a call that conflicts with another writer, in place of running it again
+    #[arg(long)]
+    pub no_reruns: bool,
     /// Show a folder of the host, by default at /project and read-only
     #[arg(long = "mount", value_name = "HOST[:PATH[:ro]]", value_parser = values::from_bytes(HostMount::parse))]
     pub mounts: Vec<HostMount>,
@@ -114,6 +126,14 @@ pub enum Syntax {
     Core,
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Durability {
+    /// The death of the process
+    Process,
+    /// A power cut too, for one wait for the disk a commit
+    Power,
+}
+
 /// A store in a file, for the commands that make no sense without one.
 #[derive(Args)]
 pub struct StoreArgs {
@@ -139,6 +159,9 @@ pub struct ImportArgs {
 pub struct ExportArgs {
     #[command(flatten)]
     pub store: StoreArgs,
+    /// Copy it as it was after this commit
+    #[arg(long, value_name = "COMMIT")]
+    pub at: Option<u64>,
     /// The directory to copy
     pub path: OsString,
     /// The folder that it becomes

@@ -10,7 +10,7 @@ use wentle::CallOptions;
 use crate::args::CallArgs;
 use crate::error::{Error, Result};
 use crate::plain::Printer;
-use crate::{json, setup};
+use crate::{history, json, setup};
 
 /// The most bytes in a script. It is read whole, so an endless one must not be.
 const LONGEST_SCRIPT: u64 = 64 << 20;
@@ -22,7 +22,8 @@ pub fn run(args: &CallArgs) -> Result<u8> {
     let mut shell = setup::shell(&args.shell, max_output)?;
     if args.json {
         let outcome = shell.run_with(&text, options)?;
-        json::print(&outcome).map_err(Error::Output)?;
+        let diff = args.dry_run.then(|| outcome.diff().unified()).transpose()?;
+        json::print(&outcome, diff.as_deref()).map_err(Error::Output)?;
         return Ok(outcome.status());
     }
     let printer = Printer::new().map_err(Error::Output)?;
@@ -30,6 +31,10 @@ pub fn run(args: &CallArgs) -> Result<u8> {
     let options = if max_output == Some(0) { options.on_output(printer.listener()) } else { options };
     let outcome = shell.run_with(&text, options)?;
     printer.finish(&outcome).map_err(Error::Output)?;
+    if args.dry_run && !outcome.diff().is_empty() {
+        printer.end_line().map_err(Error::Output)?;
+        history::print_diff(outcome.diff())?;
+    }
     Ok(outcome.status())
 }
 

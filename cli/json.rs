@@ -6,8 +6,8 @@ use std::io::{self, Write};
 use serde_json::{Value, json};
 use wentle::{Change, Exposure, Outcome, Read};
 
-pub fn print(outcome: &Outcome) -> io::Result<()> {
-    let object = json!({
+pub fn print(outcome: &Outcome, diff: Option<&[u8]>) -> io::Result<()> {
+    let mut object = json!({
         "stdout": text(outcome.stdout()),
         "stderr": text(outcome.stderr()),
         "status": outcome.status(),
@@ -15,7 +15,11 @@ pub fn print(outcome: &Outcome) -> io::Result<()> {
         "stopped": outcome.stopped().map(|stop| stop.kind().name()),
         "reads": outcome.reads().iter().map(read).collect::<Value>(),
         "changes": outcome.changes().iter().map(change).collect::<Value>(),
+        "commit": outcome.commit(),
     });
+    if let Some(diff) = diff {
+        object["diff"] = text(diff).into();
+    }
     io::stdout().write_all(format!("{object}\n").as_bytes())
 }
 
@@ -28,7 +32,7 @@ fn read(read: &Read) -> Value {
     json!({ "path": text(read.path()), "exposure": exposure, "version": read.version().map(|it| it.to_string()) })
 }
 
-fn change(change: &Change) -> Value {
+pub fn change(change: &Change) -> Value {
     let mut object = json!({ "path": text(change.path()), "kind": change.kind().name() });
     if let Some(from) = change.renamed_from() {
         object["from"] = text(from).into();

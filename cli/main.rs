@@ -3,6 +3,7 @@
 mod args;
 mod call;
 mod error;
+mod history;
 mod json;
 mod plain;
 mod replay;
@@ -23,6 +24,7 @@ fn main() -> ExitCode {
         None => call::run(&cli.call),
         Some(Command::Import(args)) => transfer::import(args),
         Some(Command::Export(args)) => transfer::export(args),
+        Some(Command::History(command)) => history::run(command),
         Some(Command::Replay(args)) => replay::run(args),
         Some(Command::Report(args)) => report::run(args),
     };

@@ -11,13 +11,14 @@ use wentle::{Channel, Outcome};
 pub struct Printer {
     /// A file and not [`io::Stdout`], whose line buffer would let stderr overtake it.
     stdout: File,
+    stdout_is_mid_line: AtomicBool,
     stderr_is_mid_line: AtomicBool,
 }
 
 impl Printer {
     pub fn new() -> io::Result<Arc<Self>> {
         let stdout = io::stdout().as_fd().try_clone_to_owned()?.into();
-        Ok(Arc::new(Self { stdout, stderr_is_mid_line: AtomicBool::new(false) }))
+        Ok(Arc::new(Self { stdout, stdout_is_mid_line: false.into(), stderr_is_mid_line: false.into() }))
     }
 
     /// Prints output while the call runs.
@@ -38,10 +39,18 @@ impl Printer {
         stdout
     }
 
+    /// Makes sure that what is printed next on stdout starts a line.
+    pub fn end_line(&self) -> io::Result<()> {
+        if self.stdout_is_mid_line.load(Ordering::Relaxed) { self.print(Channel::Stdout, b"\n") } else { Ok(()) }
+    }
+
     fn print(&self, channel: Channel, bytes: &[u8]) -> io::Result<()> {
         match (channel, bytes.last()) {
             (_, None) => Ok(()),
-            (Channel::Stdout, _) => (&self.stdout).write_all(bytes),
+            (Channel::Stdout, Some(&last)) => {
+                self.stdout_is_mid_line.store(last != b'\n', Ordering::Relaxed);
+                (&self.stdout).write_all(bytes)
+            }
             (Channel::Stderr, Some(&last)) => {
                 self.stderr_is_mid_line.store(last != b'\n', Ordering::Relaxed);
                 io::stderr().write_all(bytes)

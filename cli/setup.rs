@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::SystemTime;
 
-use wentle::{Mount, Shell, ShellBuilder, Store, Syntax};
+use wentle::{Durability, Mount, Shell, ShellBuilder, Store, Syntax};
 use wentle_vfs::store::MAIN_BRANCH;
 
 use crate::args::{self, ShellArgs};
@@ -18,12 +18,16 @@ pub enum IfMissing {
 }
 
 pub fn open_store(file: &Path, branch: Option<&str>, if_missing: IfMissing) -> Result<Store> {
-    let store = match if_missing {
+    open_durable(file, branch, if_missing, Durability::default())
+}
+
+fn open_durable(file: &Path, branch: Option<&str>, if_missing: IfMissing, durability: Durability) -> Result<Store> {
+    let options = match if_missing {
         // A new store would have no other branch.
-        IfMissing::Create(now) if branch.is_none_or(|branch| branch == MAIN_BRANCH) => new_store(now).open(file)?,
-        _ => Store::open_existing(file)?,
+        IfMissing::Create(now) if branch.is_none_or(|branch| branch == MAIN_BRANCH) => new_store(now),
+        _ => Store::options().create(false),
     };
-    on_branch(store, branch)
+    on_branch(options.durability(durability).open(file)?, branch)
 }
 
 /// Builds the shell that `args` describe. `max_output` is its cap on output, or 0 for none.
@@ -35,7 +39,13 @@ pub fn shell(args: &ShellArgs, max_output: Option<usize>) -> Result<Shell> {
         // A rehearsal, so that a wrong mount or zone leaves no empty store behind.
         build(in_memory()?)?;
     }
-    Ok(build(open_store(file, args.branch.as_deref(), IfMissing::Create(args.now))?)?)
+    let durability = match args.durability {
+        args::Durability::Process => Durability::Process,
+        args::Durability::Power => Durability::Power,
+    };
+    let if_missing = if args.at.is_some() { IfMissing::Fail } else { IfMissing::Create(args.now) };
+    let store = open_durable(file, args.branch.as_deref(), if_missing, durability)?;
+    Ok(build(args.at.map_or(Ok(store.clone()), |commit| store.at(commit))?)?)
 }
 
 fn new_store(now: Option<SystemTime>) -> wentle::StoreOptions {
@@ -54,7 +64,7 @@ fn builder(args: &ShellArgs, store: Store) -> ShellBuilder {
         args::Syntax::Full => Syntax::Full,
         args::Syntax::Core => Syntax::Core,
     };
-    let mut builder = Shell::builder(store).syntax(syntax).read_only(args.read_only);
+    let mut builder = Shell::builder(store).syntax(syntax).read_only(args.read_only).reruns(!args.no_reruns);
     for mount in &args.mounts {
         builder = builder.mount(Mount::host(&mount.path, &mount.folder));
     }

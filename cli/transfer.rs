@@ -23,6 +23,7 @@ pub fn import(args: &ImportArgs) -> Result<u8> {
 
 pub fn export(args: &ExportArgs) -> Result<u8> {
     let store = open_store(&args.store.db, args.store.branch.as_deref(), IfMissing::Fail)?;
+    let store = args.at.map_or(Ok(store.clone()), |commit| store.at(commit))?;
     report("exported", &transfer::export(&store, args.path.as_encoded_bytes(), &args.host_dir, progress_bar())?)
 }
 

@@ -69,3 +69,35 @@ pub fn size(text: &str) -> Parsed<usize> {
     let number: usize = number.parse().map_err(|_| "expected a whole number, which K, M or G may follow")?;
     number.checked_mul(unit).ok_or("the size is too large")
 }
+
+pub fn age(text: &str) -> Parsed<Duration> {
+    const FORM: &str = "expected a whole number and a unit, such as 90s, 15m, 12h or 30d";
+    let units = [("s", 1), ("m", 60), ("h", 60 * 60), ("d", 24 * 60 * 60)];
+    let with_unit = units.into_iter().find_map(|(letter, unit)| Some((text.strip_suffix(letter)?, unit)));
+    let (number, unit) = with_unit.or((text == "0").then_some((text, 1))).ok_or(FORM)?;
+    Ok(Duration::from_secs(number.parse::<u64>().map_err(|_| FORM)?.saturating_mul(unit)))
+}
+
+/// A tree to compare: `COMMIT`, `BRANCH` or `BRANCH@COMMIT`.
+#[derive(Clone)]
+pub struct Revision {
+    pub branch: Option<String>,
+    pub commit: Option<u64>,
+}
+
+impl Revision {
+    pub fn parse(text: &str) -> Parsed<Self> {
+        let (branch, commit) = match text.split_once('@') {
+            Some((branch, commit)) => (Some(branch), Some(commit)),
+            None if text.bytes().all(|byte| byte.is_ascii_digit()) => (None, Some(text)),
+            None => (Some(text), None),
+        };
+        let commit = commit.map(str::parse).transpose().map_err(|_| "expected COMMIT, BRANCH or BRANCH@COMMIT")?;
+        Ok(Self { branch: branch.map(String::from), commit })
+    }
+}
+
+/// An absolute path in a store.
+pub fn store_path(path: &[u8]) -> Parsed<Vec<u8>> {
+    path.starts_with(b"/").then(|| path.to_vec()).ok_or("a path in the store starts with a slash")
+}

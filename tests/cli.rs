@@ -132,10 +132,12 @@ fn now_freezes_the_date() {
 
 #[test]
 fn a_store_is_one_file_that_keeps_only_what_was_committed() {
+    const DRY: &str = "diff --git a/home/agent/f b/home/agent/f\n--- a/home/agent/f\n+++ b/home/agent/f\n\
+                       @@ -1 +1 @@\n-kept\n+dry\n";
     let folder = folder();
     let run = |args: &[&str]| wentle(&folder, &[&["--db", "s.db"], args].concat());
     assert_prints(run(&["-c", "echo kept > f"]), "");
-    assert_prints(run(&["--dry-run", "-c", "echo dry > f; cat f"]), "dry\n");
+    assert_prints(run(&["--dry-run", "-c", "echo dry > f; cat f"]), &format!("dry\n{DRY}"));
     assert_fails(run(&["--read-only", "-c", "echo denied > f"]), 1, "f: ");
     assert_fails(run(&["-c", "echo stopped > f; cat --version"]), 2, "wentle: ");
     assert_eq!(names(&folder), ["notes", "s.db"]);
@@ -176,6 +178,7 @@ fn json_tells_what_was_read_and_changed() {
         "stdout": "one\ntwo\n", "stderr": "\u{fffd}\n", "status": 1, "notices": [null], "stopped": null,
         "reads": [{ "path": "/project/a.txt", "exposure": "shown", "version": null }],
         "changes": [{ "path": "/tmp/new", "kind": "created" }],
+        "commit": 2,
     });
     assert_eq!(object, expected);
 }

@@ -55,6 +55,7 @@ pub struct ShellBuilder {
     hints: Vec<Hint>,
     syntax: Syntax,
     reruns: bool,
+    at: Option<u64>,
     limits: Limits,
     max_commands: Option<u64>,
     max_output: usize,
@@ -76,6 +77,7 @@ impl ShellBuilder {
             hints: Vec::new(),
             syntax: Syntax::default(),
             reruns: true,
+            at: None,
             limits: Limits::default(),
             max_commands: None,
             max_output: DEFAULT_MAX_OUTPUT,
@@ -133,6 +135,12 @@ impl ShellBuilder {
     /// Makes the whole tree read-only.
     pub fn read_only(mut self, read_only: bool) -> Self {
         self.tree.read_only = read_only;
+        self
+    }
+
+    /// Shows the store as it was after a commit, and makes the whole tree read-only.
+    pub fn at(mut self, commit: u64) -> Self {
+        self.at = Some(commit);
         self
     }
 
@@ -204,6 +212,10 @@ impl ShellBuilder {
             return Err(BuildError::Variable(name.as_bstr().to_string()));
         }
         self.environment.insert(0, (b"TZ".to_vec(), self.zone.clone().into_bytes()));
+        if let Some(commit) = self.at {
+            self.store = self.store.at(commit)?;
+        }
+        self.tree.read_only |= self.store.pinned_at().is_some();
         let usual_commands = if self.syntax == Syntax::Core { CORE_MAX_COMMANDS } else { self.limits.commands };
         let setup = Setup {
             store: self.store,

@@ -49,8 +49,8 @@ pub use tool::ToolDefinition;
 pub use wentle_commands::{Effect, Reach};
 pub use wentle_runtime::{Cancel, Clock, ManualClock, Stop, StopKind, SystemClock};
 pub use wentle_vfs::{
-    Access, AccessLevel, Change, ChangeKind, Diff, Durability, Exposure, Kind, Mount, MountError, Rule, Source,
-    SourceEntry, Store, StoreError, StoreOptions, Version, transfer,
+    Access, AccessLevel, Branch, Change, ChangeKind, Collected, Commit, Diff, Durability, Exposure, Kind, Log, Mount,
+    MountError, Retention, Rule, Source, SourceEntry, Store, StoreError, StoreOptions, Verified, Version, transfer,
 };
 
 /// For the counts in `docs/compatibility.md`.

@@ -127,7 +127,10 @@ impl Shell {
                 ..=ATTEMPTS_WITHOUT_LOCK => self.setup.store.snapshot()?,
                 _ => self.setup.store.exclusive_snapshot(self.setup.limits.time)?,
             };
-            let outcome = self.attempt(Attempt { number, snapshot, text, program, console, options })?;
+            let outcome = match self.attempt(Attempt { number, snapshot, text, program, console, options }) {
+                Err(StoreError::Expired) if self.setup.store.pinned_at().is_none() => outlived_snapshot(),
+                outcome => outcome?,
+            };
             let is_in_conflict = outcome.stop.as_ref().is_some_and(|stop| stop.kind() == StopKind::Conflict);
             if !is_in_conflict || !self.setup.reruns || console.has_reached_host() || number == MOST_ATTEMPTS {
                 return Ok(outcome);
@@ -184,6 +187,12 @@ impl Shell {
         }
         state
     }
+}
+
+/// The end of a call whose snapshot garbage collection has removed. That takes a newer commit, so it is a conflict.
+fn outlived_snapshot() -> Outcome {
+    let stop = Stop::new(StopKind::Conflict, "the files have changed since the call began; run it again");
+    Outcome { status: stop.kind().status(), stop: Some(stop), ..Outcome::default() }
 }
 
 /// One run of a call, on one snapshot.

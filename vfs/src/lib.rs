@@ -22,4 +22,4 @@ pub mod store;
 #[cfg(unix)]
 pub mod transfer;
 
-pub use store::{Durability, Store, StoreError, StoreOptions};
+pub use store::{Branch, Collected, Commit, Durability, Log, Retention, Store, StoreError, StoreOptions, Verified};

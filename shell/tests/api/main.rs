@@ -1,6 +1,7 @@
 //! The library, as a host uses it. One binary, since linking takes longer than these tests do.
 
 mod calls;
+mod commits;
 mod hooks;
 mod language;
 mod limits;

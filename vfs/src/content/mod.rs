@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 pub use builder::ContentBuilder;
 pub use node::Hash;
-pub(crate) use node::{ChunkId, ChunkRead, ChunkSource, Node, Shape};
+pub(crate) use node::{ChunkId, ChunkRead, ChunkSource, Node, Shape, may_be_list};
 pub use reader::ContentReader;
 pub(crate) use save::save;
 

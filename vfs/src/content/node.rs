@@ -24,12 +24,18 @@ impl Hash {
     }
 
     /// Hashed in a domain of its own, so that no file's bytes can pass for a node.
-    fn of_children(children: &[Node]) -> Hash {
+    fn of_hashes(children: impl Iterator<Item = Hash>) -> Hash {
         let mut hasher = blake3::Hasher::new_derive_key("wentle chunk tree 1");
         for child in children {
-            hasher.update(&child.hash().0);
+            hasher.update(&child.0);
         }
         Hash(hasher.finalize().into())
+    }
+
+    /// Whether this is the hash of a stored chunk, be that data or a list.
+    pub(crate) fn is_of_chunk(&self, bytes: &[u8]) -> bool {
+        let members = bytes.chunks(REFERENCE).filter_map(|reference| reference.last_chunk().copied().map(Hash));
+        *self == Hash::of_data(bytes) || *self == Hash::of_hashes(members)
     }
 
     /// The hash itself.
@@ -177,7 +183,7 @@ impl Node {
             Place::Stored(_, hash) => *hash,
             Place::Pending(pending) => *pending.hash.get_or_init(|| match &pending.payload {
                 Payload::Data(bytes) => Hash::of_data(bytes),
-                Payload::Children(children) => Hash::of_children(children),
+                Payload::Children(children) => Hash::of_hashes(children.iter().map(Node::hash)),
             }),
         }
     }
@@ -189,6 +195,15 @@ impl Node {
             Place::Stored(id, _) => decode(&source.load_chunk(*id)?, self.shape)
                 .ok_or_else(|| source.corrupt(&format!("chunk {} is not the list of chunks it should be", id.0))),
         }
+    }
+
+    /// The children in `bytes`, which a leaf has none of, if those are the bytes that this node stands for.
+    pub(crate) fn check(&self, bytes: &[u8]) -> Option<Vec<Node>> {
+        let (found, children) = match self.shape.height {
+            0 => (Node::leaf(bytes.to_vec()), Vec::new()),
+            _ => decode(bytes, self.shape).map(|children| (Node::parent(children.clone()), children))?,
+        };
+        ((found.shape, found.hash()) == (self.shape, self.hash())).then_some(children)
     }
 
     /// The children that are at hand without reading.
@@ -265,6 +280,11 @@ impl Pending {
             Payload::Children(children) => children,
         }
     }
+}
+
+/// Whether a stored chunk has the size of a list of children.
+pub(crate) fn may_be_list(bytes: &[u8]) -> bool {
+    bytes.len().is_multiple_of(REFERENCE) && bytes.len() <= FAN_OUT * REFERENCE
 }
 
 /// The stored form of a list of children, given the id of each.

@@ -15,8 +15,10 @@ use crate::{Change, ChangeKind};
 
 type Result<T> = std::result::Result<T, StoreError>;
 
-/// What is at each absolute path, before and after.
-pub(crate) type Pairs = BTreeMap<Vec<u8>, (Option<Entry>, Option<Entry>)>;
+/// What is at a path before and after.
+pub(crate) type Pair = (Option<Entry>, Option<Entry>);
+/// The pair at each absolute path.
+pub(crate) type Pairs = BTreeMap<Vec<u8>, Pair>;
 
 /// What differs between two trees. No content is read until its text is asked for.
 #[derive(Debug, Clone, Default)]

@@ -32,7 +32,7 @@ fn carry_along(changes: &[Change], store: &Store, base: u64, pairs: &mut Pairs) 
     if level.is_empty() {
         return Ok(carried);
     }
-    let snapshot = store.snapshot_at(base)?;
+    let snapshot = store.snapshot_before(base + 1)?;
     let changed: HashMap<NodeId, &Change> =
         changes.iter().filter_map(|change| Some((change.before()?.id, change))).collect();
     let stays = |entry: &Entry| changed.get(&entry.id).is_none_or(|change| change.kind() == ChangeKind::Modified);

@@ -5,6 +5,7 @@
 
 use bstr::BString;
 
+use super::archive::Archive;
 use super::row::Row;
 use super::{Key, NodeId, StoreError};
 use crate::Time;
@@ -101,7 +102,7 @@ pub(super) trait Rows: ChunkSource {
     fn lookup(&self, layers: &[Layer], keys: &[Key]) -> Result<Vec<Option<Row>>>;
 }
 
-pub(super) trait Backend: Rows + Send + Sync {
+pub(super) trait Backend: Rows + Archive + Send + Sync {
     fn branch(&self, name: &str) -> Result<Option<Lineage>>;
 
     /// The branch that made a commit.
@@ -123,6 +124,8 @@ pub(super) trait Transaction: Rows {
     fn log_after(&self, since: Layer) -> Result<Vec<Logged>>;
 
     /// Stores the chunks that are not there yet, and gives the id of each. No id is ever used twice.
+    ///
+    /// A list that is there with other bytes is an unused one whose members were collected, and is replaced.
     fn put_chunks(&self, chunks: &[(Hash, &[u8])]) -> Result<Vec<ChunkId>>;
 
     /// Adds a commit, moves the rows it replaces to the history, and gives its number.

@@ -40,6 +40,18 @@ pub enum StoreError {
     /// Garbage collection has removed what was being read.
     #[error("the version being read has been removed by garbage collection")]
     Expired,
+    /// A fork was given a name that a branch cannot have.
+    #[error("{0:?} cannot name a branch: a name has 1 to 255 bytes, not all digits, and no '@' or control character")]
+    BadBranchName(String),
+    /// A write was tried on the result of [`Store::at`](crate::Store::at).
+    #[error("the tree as of commit {0} is read-only; fork it to change it")]
+    Pinned(u64),
+    /// An undo would lose a later change.
+    #[error("cannot undo commit {commit}: {path:?} has changed since; undo the later change first")]
+    Overlap { commit: u64, path: bstr::BString },
+    /// The commit made the store or changed no path, or the log is empty.
+    #[error("there is nothing to undo")]
+    NothingToUndo,
     /// A change set does not describe a tree.
     #[error("invalid change: {0}")]
     InvalidChange(&'static str),

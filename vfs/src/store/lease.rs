@@ -6,9 +6,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::{Duration, SystemTime};
 
-use super::Store;
 use super::backend::{Head, Lease, Result, Token, Transaction};
 use super::changes::new_token;
+use super::{Store, StoreError};
 use crate::Time;
 
 const MAX_LEASE: Duration = Duration::from_secs(60);
@@ -72,11 +72,14 @@ pub(super) fn acquire(store: &Store, limit: Duration) -> Result<(Head, HeldLease
 
 /// Starts a transaction once the branch has no lease but `own`.
 pub(super) fn begin(store: &Store, own: Option<Token>) -> Result<(Box<dyn Transaction + '_>, Head)> {
+    if let Some(commit) = store.0.pinned {
+        return Err(StoreError::Pinned(commit));
+    }
     let (backend, branch) = (&store.0.backend, store.0.lineage.id);
     let is_taken = |head: &Head| head.lease.is_some_and(|lease| Some(lease.holder) != own && is_live(lease));
     loop {
         let transaction = backend.begin(branch)?;
-        let head = transaction.head(branch)?;
+        let head = store.pin(transaction.head(branch))?;
         if !is_taken(&head) {
             return Ok((transaction, head));
         }

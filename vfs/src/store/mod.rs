@@ -2,11 +2,13 @@
 //!
 //! A call takes a [`Snapshot`], reads from it, gathers a [`ChangeSet`] and a [`ReadSet`], and commits them.
 
+mod archive;
 mod backend;
 mod changes;
 mod commit;
 mod entry;
 mod error;
+mod history;
 mod lease;
 mod plan;
 mod row;
@@ -20,10 +22,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use backend::{Backend, Layer, Lineage};
+use backend::{Backend, Head, Layer, Lineage};
 pub use changes::{ChangeSet, Outcome, ReadSet};
 pub use entry::{Body, Entry, Key, Listing, NodeId};
 pub use error::StoreError;
+pub use history::{Branch, Collected, Commit, Log, Retention, Verified};
 pub use snapshot::{Snapshot, Subtree};
 use sqlite::Sqlite;
 
@@ -39,10 +42,13 @@ pub const MAIN_BRANCH: &str = "main";
 #[derive(Clone)]
 pub struct Store(Arc<Shared>);
 
+#[derive(Clone)]
 struct Shared {
     backend: Arc<dyn Backend>,
     lineage: Lineage,
     branch: String,
+    /// The commit that this handle stays at.
+    pinned: Option<u64>,
     file: Option<PathBuf>,
     options: StoreOptions,
 }
@@ -138,7 +144,7 @@ impl Store {
         options: StoreOptions,
     ) -> Result<Store, StoreError> {
         let lineage = backend.branch(name)?.ok_or_else(|| StoreError::NoBranch(name.to_owned()))?;
-        Ok(Store(Arc::new(Shared { backend, lineage, branch: name.to_owned(), file, options })))
+        Ok(Store(Arc::new(Shared { backend, lineage, branch: name.to_owned(), pinned: None, file, options })))
     }
 
     /// Another branch of the same store.
@@ -156,44 +162,83 @@ impl Store {
         self.0.file.as_deref()
     }
 
-    /// Makes a branch that starts as this one is now, in constant time and space.
-    pub fn fork(&self, name: &str) -> Result<Store, StoreError> {
-        let branch = self.0.lineage.id;
-        let transaction = self.0.backend.begin(branch)?;
-        let head = transaction.head(branch)?;
-        transaction.fork(name, Layer { branch, commit: head.commit }, head.next_id)?;
-        transaction.commit()?;
-        self.branch(name)
+    /// This branch as it was after a commit: one of its own, or of an ancestor before the fork.
+    ///
+    /// The result can be read by a shell, exported, compared and forked, and cannot be written to.
+    pub fn at(&self, commit: u64) -> Result<Store, StoreError> {
+        self.snapshot_at(commit)?;
+        Ok(Store(Arc::new(Shared { pinned: Some(commit), ..Shared::clone(&self.0) })))
+    }
+
+    /// The commit that was given to [`at`](Self::at), if this came from there.
+    pub fn pinned_at(&self) -> Option<u64> {
+        self.0.pinned
+    }
+
+    /// The number of the latest commit.
+    pub fn head(&self) -> Result<u64, StoreError> {
+        Ok(self.read_head()?.commit)
+    }
+
+    fn read_head(&self) -> Result<Head, StoreError> {
+        self.pin(self.0.backend.head(self.0.lineage.id))
+    }
+
+    /// The branch's head as this handle sees it.
+    fn pin(&self, head: Result<Head, StoreError>) -> Result<Head, StoreError> {
+        match head {
+            Ok(head) if head.horizon <= head.commit => match self.0.pinned {
+                Some(commit) if commit < head.horizon => Err(StoreError::Expired),
+                pinned => Ok(Head { commit: pinned.unwrap_or(head.commit), ..head }),
+            },
+            Ok(_) | Err(StoreError::Expired) => Err(StoreError::NoBranch(self.0.branch.clone())),
+            Err(error) => Err(error),
+        }
     }
 
     /// The tree as it is now.
+    #[doc(hidden)]
     pub fn snapshot(&self) -> Result<Snapshot, StoreError> {
-        Ok(Snapshot::new(self.clone(), self.0.backend.head(self.0.lineage.id)?, None))
+        Ok(Snapshot::new(self.clone(), self.read_head()?, None))
     }
 
     /// The tree as it is now, with the sole right to commit to the branch: the way out for a writer that keeps meeting
     /// conflicts. Other writers wait until the snapshot is committed or dropped, or `limit` (a minute at most)
     /// has passed.
+    #[doc(hidden)]
     pub fn exclusive_snapshot(&self, limit: Duration) -> Result<Snapshot, StoreError> {
         let (head, lease) = lease::acquire(self, limit)?;
         Ok(Snapshot::new(self.clone(), head, Some(lease)))
     }
 
     /// The tree as it was after a commit of this branch, or of an ancestor before the fork.
+    #[doc(hidden)]
     pub fn snapshot_at(&self, commit: u64) -> Result<Snapshot, StoreError> {
         let backend = &self.0.backend;
-        let head = backend.head(self.0.lineage.id)?;
+        let head = self.read_head()?;
+        if commit < head.horizon {
+            return Err(StoreError::Expired);
+        }
         let author = backend.branch_of(commit)?;
         if !self.layers(head.commit).iter().any(|layer| Some(layer.branch) == author && commit <= layer.commit) {
-            return Err(if commit < head.horizon { StoreError::Expired } else { StoreError::NoCommit(commit) });
+            return Err(StoreError::NoCommit(commit));
         }
-        Ok(Snapshot::new(self.clone(), backend::Head { commit, ..head }, None))
+        Ok(Snapshot::new(self.clone(), Head { commit, ..head }, None))
+    }
+
+    /// The tree as the commit `number` found it, whichever commit made it so.
+    pub(crate) fn snapshot_before(&self, number: u64) -> Result<Snapshot, StoreError> {
+        Ok(Snapshot::new(self.clone(), Head { commit: number.saturating_sub(1), ..self.read_head()? }, None))
     }
 
     /// The layers that make up the tree as of `commit`, the topmost first.
     fn layers(&self, commit: u64) -> Vec<Layer> {
         let Lineage { id, ancestors } = &self.0.lineage;
-        let below = ancestors.iter().map(|layer| Layer { commit: layer.commit.min(commit), ..*layer });
+        // A fork may start before its parent did.
+        let below = ancestors.iter().scan(commit, |commit, layer| {
+            *commit = layer.commit.min(*commit);
+            Some(Layer { commit: *commit, ..*layer })
+        });
         std::iter::once(Layer { branch: *id, commit }).chain(below).collect()
     }
 }

@@ -235,7 +235,7 @@ impl Paths {
     }
 }
 
-fn is_valid_name(key: &Key) -> bool {
+pub(super) fn is_valid_name(key: &Key) -> bool {
     let name = key.name.as_slice();
     key.parent == NodeId::TOP || !(matches!(name, b"" | b"." | b"..") || name.contains(&b'/') || name.contains(&0))
 }

@@ -69,6 +69,12 @@ impl Snapshot {
         Ok(row.map(|row| self.entry(parent, name, row)))
     }
 
+    /// The entry at each key, read in one batch.
+    pub(super) fn lookup_many(&self, keys: &[Key]) -> Result<Vec<Option<Entry>>> {
+        let rows = self.store.0.backend.lookup(&self.layers, keys)?;
+        Ok(keys.iter().zip(rows).map(|(key, row)| Some(self.entry(key.parent, &key.name, row?))).collect())
+    }
+
     /// The entries of a directory.
     pub fn list(&self, dir: NodeId) -> Result<Listing> {
         Ok(self.list_many(&[dir])?.pop().unwrap_or_default())

@@ -6,13 +6,32 @@ use std::path::Path;
 use super::scan::{Item, scan};
 use super::{Progress, Result, Summary, TransferError, ingest::ingest, names, own_files, path_of};
 use crate::Time;
-use crate::store::{Body, ChangeSet, Entry, Key, NodeId, Outcome, ReadSet, Snapshot, Store};
+use crate::store::{Body, ChangeSet, Entry, Key, NodeId, Outcome, ReadSet, Snapshot, Store, StoreError};
 
 /// Copies the folder `from` to the absolute path `to` in the store, with modes, times and symbolic links.
 ///
 /// Missing directories above `to` are made. What is already there stays, but for files and links of the same name,
 /// which are replaced. `actor` and `now` go into the log. Memory grows with the number of files, not with their size.
 pub fn import(
+    store: &Store,
+    from: &Path,
+    to: &[u8],
+    actor: &str,
+    now: Time,
+    mut progress: impl FnMut(Progress),
+) -> Result<Summary> {
+    const RESTARTS: usize = 3;
+    for _ in 0..RESTARTS {
+        match import_once(store, from, to, actor, now, &mut progress) {
+            // Garbage collection may have taken content that was stored ahead of the commit.
+            Err(TransferError::Store(StoreError::Expired)) => {}
+            ended => return ended,
+        }
+    }
+    import_once(store, from, to, actor, now, &mut progress)
+}
+
+fn import_once(
     store: &Store,
     from: &Path,
     to: &[u8],

@@ -189,3 +189,19 @@ fn export_fills_directories_that_forbid_it() {
     fs::set_permissions(&dir, Permissions::from_mode(0o700)).unwrap();
     assert_eq!(fs::read(dir.join("a")).unwrap(), b"text");
 }
+
+#[test]
+fn an_import_that_a_collection_overtakes_starts_again() {
+    let (store, folder) = (Store::memory().unwrap(), tempfile::tempdir().unwrap());
+    let text: String = (0..900_000).map(|line| format!("{line}\n")).collect();
+    fs::write(folder.path().join("large"), text).unwrap();
+    let mut collected = 0;
+    let collect_once = |_| {
+        if collected == 0 {
+            collected = store.gc(crate::Retention::default()).unwrap().chunks;
+        }
+    };
+    import(&store, folder.path(), b"/in", "test", crate::Time(0), collect_once).unwrap();
+    assert!(collected > 0);
+    assert_eq!(store.verify().unwrap().problems, [""; 0]);
+}

@@ -1,5 +1,7 @@
 //! The SQLite backend, in a file or in memory.
 
+mod archive;
+mod file;
 mod open;
 mod pool;
 mod read;
@@ -8,7 +10,7 @@ mod write;
 use std::path::Path;
 
 use bstr::BString;
-use rusqlite::{Connection, ErrorCode};
+use rusqlite::{Connection, ErrorCode, ffi};
 
 use self::pool::{Pool, Pooled};
 use super::backend::{
@@ -19,6 +21,9 @@ use super::{Key, NodeId, StoreError, StoreOptions};
 use crate::content::{ChunkId, ChunkRead, ChunkSource, Hash};
 
 const CANNOT_OPEN: &str = "cannot open the store; check the permissions of the file and its directory";
+const CANNOT_WRITE: &str =
+    "cannot write to the store: the disk is full or failing, or a quota or size limit is reached";
+const FAILED_WRITES: [i32; 3] = [ffi::SQLITE_IOERR_WRITE, ffi::SQLITE_IOERR_TRUNCATE, ffi::SQLITE_IOERR_SHMSIZE];
 const READ_ONLY: &str = "read-only; a store needs a writable directory to be read, and a writable file to be changed";
 
 pub(super) struct Sqlite {
@@ -56,7 +61,10 @@ impl Fault {
             Fault::Corrupt(detail) => return StoreError::Corrupt { store, detail },
             Fault::Store(error) => return error,
         };
+        let is_failed_write =
+            error.sqlite_error().is_some_and(|error| FAILED_WRITES.contains(&error.extended_code.get()));
         match error.sqlite_error_code() {
+            _ if is_failed_write => StoreError::Failed { store, detail: CANNOT_WRITE.into() },
             Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => StoreError::Locked { store },
             Some(ErrorCode::NotADatabase) => StoreError::Foreign { store },
             Some(ErrorCode::DiskFull) => StoreError::Full { store },
@@ -89,6 +97,13 @@ impl Sqlite {
 
     fn with<T>(&self, work: impl FnOnce(&Connection) -> Sql<T>) -> Result<T> {
         self.pool.take().and_then(|connection| work(&connection)).map_err(|fault| fault.named(&self.name))
+    }
+
+    fn writing(&self) -> Result<Writing<'_>> {
+        let connection = self.pool.take().map_err(|fault| fault.named(&self.name))?;
+        let writing = Writing { name: &self.name, connection };
+        writing.with(|connection| run(connection, "BEGIN IMMEDIATE"))?;
+        Ok(writing)
     }
 
     /// Runs several statements under one read lock, which costs less than one each, and sees one state.
@@ -145,10 +160,7 @@ impl Backend for Sqlite {
     }
 
     fn begin(&self, _: BranchId) -> Result<Box<dyn Transaction + '_>> {
-        let connection = self.pool.take().map_err(|fault| fault.named(&self.name))?;
-        let writing = Writing { name: &self.name, connection };
-        writing.with(|connection| run(connection, "BEGIN IMMEDIATE"))?;
-        Ok(Box::new(writing))
+        Ok(Box::new(self.writing()?))
     }
 }
 

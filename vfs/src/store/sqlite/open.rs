@@ -30,6 +30,7 @@ enum State {
 pub(super) fn memory(options: &StoreOptions) -> Sql<Pool> {
     let connection = Connection::open_in_memory()?;
     connection.set_prepared_statement_cache_capacity(32);
+    connection.execute_batch("PRAGMA auto_vacuum = INCREMENTAL")?;
     create_tables(&connection, options)?;
     Ok(Pool::for_memory(connection))
 }
@@ -127,7 +128,7 @@ fn create_in_file(connection: &Connection, name: &str, options: &StoreOptions) -
     connection.execute_batch(&format!("PRAGMA page_size = {PAGE_SIZE}; PRAGMA synchronous = NORMAL"))?;
     // When two processes switch at once, SQLite fails one without consulting the busy handler.
     let started = Instant::now();
-    while let Err(error) = connection.pragma_update(None, "journal_mode", "WAL") {
+    while let Err(error) = connection.execute_batch("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL") {
         if error.sqlite_error_code() != Some(ErrorCode::DatabaseBusy) || started.elapsed() > options.lock_timeout {
             return Err(error.into());
         }
@@ -135,8 +136,6 @@ fn create_in_file(connection: &Connection, name: &str, options: &StoreOptions) -
     }
     connection.execute_batch("BEGIN IMMEDIATE")?;
     if inspect(connection, name)? == State::Blank {
-        connection.pragma_update(None, "application_id", APPLICATION_ID)?;
-        connection.pragma_update(None, "user_version", FORMAT)?;
         create_tables(connection, options)?;
     }
     Ok(connection.execute_batch("COMMIT")?)
@@ -144,6 +143,8 @@ fn create_in_file(connection: &Connection, name: &str, options: &StoreOptions) -
 
 fn create_tables(connection: &Connection, options: &StoreOptions) -> Sql<()> {
     connection.execute_batch("SAVEPOINT tables")?;
+    connection.pragma_update(None, "application_id", APPLICATION_ID)?;
+    connection.pragma_update(None, "user_version", FORMAT)?;
     connection.execute_batch(include_str!("schema.sql"))?;
     connection.execute("INSERT INTO branches (name, base, head, next_id) VALUES (?, 0, 0, 0)", [MAIN_BRANCH])?;
     let main = Lineage { id: BranchId(connection.last_insert_rowid()), ancestors: Vec::new() };

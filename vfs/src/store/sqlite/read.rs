@@ -11,7 +11,7 @@ use crate::store::backend::{BranchId, Effect, Head, Layer, Lease, Lineage, Logge
 use crate::store::row::Row;
 use crate::store::{Key, NodeId, StoreError};
 
-fn unsigned(row: &rusqlite::Row, column: usize) -> rusqlite::Result<u64> {
+pub(super) fn unsigned(row: &rusqlite::Row, column: usize) -> rusqlite::Result<u64> {
     let value: i64 = row.get(column)?;
     value.try_into().map_err(|_| rusqlite::Error::IntegralValueOutOfRange(column, value))
 }
@@ -62,13 +62,18 @@ pub(super) fn log_after(connection: &Connection, since: Layer) -> Sql<Vec<Logged
     let mut rows = select.query(params![since.branch.0, since.commit as i64, Effect::Touched as u8])?;
     let mut log = Vec::new();
     while let Some(row) = rows.next()? {
-        log.push(Logged {
-            key: Key::new(NodeId(unsigned(row, 0)?), row.get_ref(1)?.as_blob()?),
-            path: row.get_ref(2)?.as_blob()?.into(),
-            effect: Effect::from_code(row.get(3)?).ok_or_else(|| Fault::Corrupt("the log is unreadable".into()))?,
-        });
+        log.push(logged(row)?);
     }
     Ok(log)
+}
+
+/// A row that starts with a change's parent, name, path and effect.
+pub(super) fn logged(row: &rusqlite::Row) -> Sql<Logged> {
+    Ok(Logged {
+        key: Key::new(NodeId(unsigned(row, 0)?), row.get_ref(1)?.as_blob()?),
+        path: row.get_ref(2)?.as_blob()?.into(),
+        effect: Effect::from_code(row.get(3)?).ok_or_else(|| Fault::Corrupt("the log is unreadable".into()))?,
+    })
 }
 
 fn slot(value: ValueRef) -> Sql<Slot> {

@@ -3,7 +3,7 @@
 use rusqlite::{Connection, OptionalExtension, params};
 
 use super::{Fault, Sql};
-use crate::content::{ChunkId, Hash};
+use crate::content::{ChunkId, Hash, may_be_list};
 use crate::store::StoreError;
 use crate::store::backend::{Batch, BranchId, Effect, Layer, Lease, Lineage, Logged, Slot};
 
@@ -11,11 +11,16 @@ use crate::store::backend::{Batch, BranchId, Effect, Layer, Lease, Lineage, Logg
 const RAW: u8 = 0;
 
 pub(super) fn chunks(connection: &Connection, chunks: &[(Hash, &[u8])]) -> Sql<Vec<ChunkId>> {
-    let mut select = connection.prepare_cached("SELECT id FROM chunks WHERE hash = ?")?;
+    let mut select = connection.prepare_cached("SELECT id, ?2 IS NULL OR data = ?2 FROM chunks WHERE hash = ?1")?;
     let mut insert = connection.prepare_cached("INSERT OR FAIL INTO chunks (hash, codec, data) VALUES (?, ?, ?)")?;
-    let put = |(hash, data): &(Hash, &[u8])| match select.query_row([hash.0], |row| row.get(0)).optional()? {
-        Some(id) => Ok(ChunkId(id)),
-        None => Ok(ChunkId(insert.insert(params![hash.0, RAW, data])?)),
+    let put = |(hash, data): &(Hash, &[u8])| {
+        let compared = may_be_list(data).then_some(data);
+        match select.query_row(params![hash.0, compared], |row| Ok((row.get(0)?, row.get(1)?))).optional()? {
+            Some((id, true)) => return Ok(ChunkId(id)),
+            Some((stale, false)) => drop(connection.execute("DELETE FROM chunks WHERE id = ?", [stale])?),
+            None => {}
+        }
+        Ok(ChunkId(insert.insert(params![hash.0, RAW, data])?))
     };
     chunks.iter().map(put).collect()
 }

@@ -2,6 +2,8 @@
 
 mod concurrency;
 mod files;
+mod history;
+mod history_model;
 mod model;
 
 use std::collections::BTreeMap;

@@ -86,7 +86,7 @@ proptest! {
         let mut branches = vec![(store, vec![(1, first)])];
         let mut held = Vec::new();
         for (branch, step) in steps {
-            let name = branches.len().to_string();
+            let name = format!("fork{}", branches.len());
             let (store, history) = branch.get_mut(&mut branches);
             if let Step::Fork = step {
                 let fork = (store.fork(&name).unwrap(), history.clone());

@@ -1,0 +1,68 @@
+//! The database as a file: shrinking it, and copying it while it is in use.
+
+use std::path::{self, Path};
+use std::time::Duration;
+use std::{fs, io, thread};
+
+use rusqlite::Connection;
+use rusqlite::backup::{Backup, StepResult};
+
+use super::{Fault, Sql};
+use crate::store::StoreError;
+use crate::store::changes::new_token;
+
+/// Long enough for a waiting writer to take its turn.
+const PAUSE: Duration = Duration::from_millis(1);
+
+pub(super) fn compact(connection: &Connection) -> Sql<()> {
+    // Each row of the result is a page given back.
+    while connection.prepare("PRAGMA incremental_vacuum(512)")?.query_map([], |_| Ok(()))?.try_fold(0, count)? > 0 {
+        thread::sleep(PAUSE);
+    }
+    // Truncating the log keeps writers out while it waits for readers, so it is tried only if none is behind.
+    let is_caught_up = |row: &rusqlite::Row| Ok(row.get::<_, i64>(1)? == row.get::<_, i64>(2)?);
+    if connection.query_row("PRAGMA wal_checkpoint(PASSIVE)", [], is_caught_up)? {
+        connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))?;
+    }
+    Ok(())
+}
+
+fn count(rows: usize, row: rusqlite::Result<()>) -> rusqlite::Result<usize> {
+    row.map(|()| rows + 1)
+}
+
+/// The copy gets its name only once it is whole.
+pub(super) fn backup(connection: &Connection, to: &Path) -> Sql<()> {
+    let failed = |detail: String| Fault::Store(StoreError::Failed { store: to.display().to_string(), detail });
+    let io_failed = |error: io::Error| failed(error.to_string());
+    let refuse_existing = || match to.symlink_metadata() {
+        Ok(_) => Err(failed("already exists; a backup replaces no file".into())),
+        Err(_) => Ok(()),
+    };
+    refuse_existing()?;
+    let name = format!(".wentle-backup-{:x}", u128::from_le_bytes(new_token()));
+    let partial = path::absolute(to).map_err(io_failed)?.with_file_name(name);
+    fs::File::create_new(&partial).map_err(io_failed)?;
+    let finish = || {
+        // A private store gets a private copy.
+        if let Some(source) = connection.path().and_then(|source| fs::metadata(source).ok()) {
+            fs::set_permissions(&partial, source.permissions()).map_err(io_failed)?;
+        }
+        copy(connection, &partial)?;
+        fs::File::open(&partial).and_then(|file| file.sync_all()).map_err(io_failed)?;
+        refuse_existing()?;
+        fs::rename(&partial, to).map_err(io_failed)
+    };
+    finish().inspect_err(|_| drop(fs::remove_file(&partial)))
+}
+
+fn copy(connection: &Connection, to: &Path) -> Sql<()> {
+    let mut copy = Connection::open(to)?;
+    // All pages in one step are one read transaction, which writers neither wait for nor disturb.
+    if Backup::new(connection, &mut copy)?.step(-1)? != StepResult::Done {
+        return Err(Fault::Store(StoreError::Locked { store: to.display().to_string() }));
+    }
+    copy.pragma_update(None, "journal_mode", "WAL")?;
+    copy.execute("UPDATE branches SET lease = NULL", [])?;
+    Ok(copy.close().map_err(|(_, error)| error)?)
+}
