@@ -12,6 +12,7 @@ mod grep;
 mod head;
 mod id;
 mod install;
+mod jq;
 mod ln;
 mod ls;
 mod machine;
@@ -66,6 +67,7 @@ pub static PROGRAMS: &[&Spec] = &[
     &head::SPEC,
     &install::SPEC,
     &ln::SPEC,
+    &jq::SPEC,
     &ls::SPEC,
     &mkdir::SPEC,
     &mktemp::SPEC,

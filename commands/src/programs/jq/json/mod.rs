@@ -1,0 +1,7 @@
+//! JSON text, in and out.
+
+mod parser;
+mod printer;
+
+pub use parser::{Parser, Shape, parse_one};
+pub use printer::{Indent, Palette, Style, excerpt, to_text};
