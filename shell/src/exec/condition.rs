@@ -76,10 +76,10 @@ impl Interpreter<'_> {
             Condition::Or(parts) => self.evaluate_until(parts, |status| status == 0)?,
             Condition::And(parts) => self.evaluate_until(parts, |status| status != 0)?,
             Condition::Unary(letter, word) => {
-                let operand = if *letter == b'v' { self.expand_subscripted(word)? } else { self.expand_text(word)? };
+                let is_expanded_again = *letter == b'v' && !self.is_on(Opt::AssocExpandOnce);
+                let operand = if is_expanded_again { self.expand_subscripted(word)? } else { self.expand_text(word)? };
                 self.trace_test(prefix, &[&[b'-', *letter], &operand])?;
-                let protected = if *letter == b'v' { self.protect_key(word, &operand) } else { None };
-                u8::from(!self.test_unary(*letter, protected.as_deref().unwrap_or(&operand))?)
+                u8::from(!self.test_unary(*letter, &operand)?)
             }
             Condition::Binary(test, words) => self.evaluate_binary(*test, words, prefix)?,
         };
