@@ -1,6 +1,7 @@
 //! `command`, `builtin` and `type`: what a name stands for.
 
 use wentle_commands::bytes;
+use wentle_vfs::path;
 
 use super::{Args, Builtin, Failure, Outcome};
 use crate::exec::lookup::STANDARD_PATH;
@@ -75,6 +76,10 @@ fn command(shell: &mut Interpreter<'_>, args: Args<'_>) -> Outcome {
         match meaning {
             None if style == b'V' => args.warn(shell, bytes![name, ": not found"])?,
             None => {}
+            Some(Meaning::File(path)) if style == b'V' => {
+                let path = path::join(&shell.state.logical_cwd, path.strip_prefix(b"./").unwrap_or(&path));
+                shell.print(Meaning::File(path).sentence(shell, name))?;
+            }
             Some(meaning) if style == b'V' => shell.print(meaning.sentence(shell, name))?,
             Some(Meaning::Alias(value)) => shell.print(bytes!["alias ", name, "=", single_quoted(&value), "\n"])?,
             Some(meaning) => shell.print(bytes![meaning.path().unwrap_or(name), "\n"])?,

@@ -8,30 +8,15 @@ use wentle_commands::common::pattern;
 use wentle_runtime::Stop;
 
 use super::redirect::Lasting;
-use super::text::count_lines;
 use super::{Flow, Interpreter, Jump, Position, Unwind};
 use crate::options::Opt;
 use crate::syntax::ast::{
-    ArithmeticFor, Case, CaseTerminator, Command, CommandKind, For, If, List, Loop, LoopKind, RedirectKind, Word,
+    ArithmeticFor, Case, CaseTerminator, Command, CommandKind, For, If, List, Loop, LoopKind, Word,
 };
 use crate::variables::is_identifier;
 
 /// Whether a loop goes on, with the status that it has so far.
 pub(super) type Round = ControlFlow<u8, u8>;
-
-/// The line on which a compound command ends. That of some is where they start.
-fn line_of_redirections(command: &Command) -> u32 {
-    let starts = matches!(
-        command.kind,
-        CommandKind::For(_) | CommandKind::Select(_) | CommandKind::ArithmeticFor(_) | CommandKind::Case(_)
-    );
-    match command.redirects.first().map(|first| &first.kind) {
-        Some(RedirectKind::File(_, word)) if starts => {
-            command.line + count_lines(&word.source.source, command.span.start, word.source.span.start)
-        }
-        _ => command.line,
-    }
-}
 
 impl Interpreter<'_> {
     pub(super) fn run_compound(&mut self, command: &Arc<Command>, is_negated: bool) -> Flow {
@@ -41,7 +26,7 @@ impl Interpreter<'_> {
         if command.redirects.is_empty() {
             return self.run_body(command, is_negated);
         }
-        self.state.line = line_of_redirections(command);
+        self.state.line = self.now.position.line;
         match self.with_redirections(command, Lasting::ForCommand, |shell| shell.run_body(command, is_negated))? {
             Ok(status) => Ok(status),
             Err(status) => self.checked(is_negated, |_| Ok(status)),
@@ -53,13 +38,13 @@ impl Interpreter<'_> {
         match &command.kind {
             CommandKind::Simple(_) => self.run_command(command, is_negated),
             CommandKind::Group(list) => self.run_list(list),
-            CommandKind::Subshell(list) => self.run_list(list),
+            CommandKind::Subshell(list) => self.on_line(command.line, |shell| shell.run_list(list)),
             CommandKind::If(branches) => self.run_if(branches),
             CommandKind::Loop(looping) => self.looping(|shell| shell.run_loop(looping)),
-            CommandKind::For(each) => self.run_for(command, each),
-            CommandKind::Select(menu) => self.run_select(command, menu),
+            CommandKind::For(each) => self.on_line(command.line, |shell| shell.run_for(command, each)),
+            CommandKind::Select(menu) => self.on_line(command.line, |shell| shell.run_select(command, menu)),
             CommandKind::ArithmeticFor(counting) => self.looping(|shell| shell.run_arithmetic_for(command, counting)),
-            CommandKind::Case(case) => self.run_case(command, case),
+            CommandKind::Case(case) => self.on_line(command.line, |shell| shell.run_case(command, case)),
             CommandKind::Arithmetic(word) => self.run_test(command, is_negated, |shell| {
                 Ok(u8::from(shell.evaluate_command(word)?.is_none_or(|value| value == 0)))
             }),
@@ -72,6 +57,10 @@ impl Interpreter<'_> {
             }),
             CommandKind::Coproc(_) => Err(Stop::unsupported("`coproc`", "use a pipeline or `<(…)`").into()),
         }
+    }
+
+    pub(super) fn on_line(&mut self, line: u32, work: impl FnOnce(&mut Self) -> Flow) -> Flow {
+        self.at(Position { line, ..self.now.position }, work)
     }
 
     fn run_test(&mut self, command: &Arc<Command>, is_negated: bool, test: impl FnOnce(&mut Self) -> Flow) -> Flow {

@@ -155,6 +155,9 @@ pub struct Position {
     suspends_errexit: bool,
     /// Whether this is inside `command`, which takes away what is special about a special builtin.
     is_commanded: bool,
+    /// The line that bash is on between commands, and so blames for the redirection of a group or a loop:
+    /// that of the enclosing `for`, `case` or function, or else the last one that it has read.
+    line: u32,
     /// The functions that are running, for `FUNCNEST`.
     functions: u32,
     /// How often `set -x` repeats the first character of `PS4`.
@@ -174,6 +177,7 @@ impl Position {
             is_substitution: false,
             suspends_errexit: false,
             is_commanded: false,
+            line: 0,
             functions: 0,
             trace_level: 1,
             depth,

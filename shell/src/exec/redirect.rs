@@ -199,6 +199,9 @@ impl Interpreter<'_> {
         if path.starts_with(b"/dev/tcp/") || path.starts_with(b"/dev/udp/") {
             return Err(Stop::unsupported("opening a socket", "there is no network").into());
         }
+        if path == b"/dev/tty" {
+            return Ok(Err(Failed(bytes![path, ": No such device or address"])));
+        }
         self.with_fs(|fs| {
             let refusal = || Failed(bytes![path, ": cannot overwrite existing file"]);
             let mode = match mode {

@@ -121,6 +121,7 @@ impl Interpreter<'_> {
     pub(super) fn run_lines(&mut self, program: &Program, error: Option<&SyntaxError>, source: Source<'_>) -> Flow {
         let mut status = 0;
         let mut read = 0;
+        let (mut counted, mut last_line) = (0, source.first_line);
         for line in &program.lines {
             if source.may_have_aliases && self.has_alias(&program.source, line) {
                 return self.run_rest(program, read, source);
@@ -129,7 +130,8 @@ impl Interpreter<'_> {
             if let Some(message) = line.extglob_error.as_ref().filter(|_| !self.is_on(Opt::ExtGlob)) {
                 return self.syntax_error(message, 2);
             }
-            status = self.run_line(line, source.reader)?;
+            last_line += count_lines(&program.source, std::mem::replace(&mut counted, line.span.end), line.span.end);
+            status = self.on_line(last_line, |shell| shell.run_line(line, source.reader))?;
             if source.reader == Reader::File && self.is_on(Opt::OneCmd) {
                 return Ok(status);
             }

@@ -18,9 +18,23 @@ impl Interpreter<'_> {
         let prompt = self.trace_prompt()?;
         let first = self.state.variables.charset().first(&prompt).map_or(0, |first| first.byte_len());
         let levels = prompt[..first].repeat(self.now.position.trace_level.clamp(1, MOST_LEVELS) as usize - 1);
-        let chosen = self.state.variables.value(b"BASH_XTRACEFD").and_then(|text| i32::try_from(number(text)?).ok());
-        let descriptor = chosen.filter(|&chosen| self.descriptors.get(chosen).is_some()).unwrap_or(2);
-        self.write(descriptor, &bytes![levels, prompt, text, "\n"]).map(drop)
+        self.write(self.trace_descriptor().unwrap_or(2), &bytes![levels, prompt, text, "\n"]).map(drop)
+    }
+
+    /// The open descriptor that `BASH_XTRACEFD` names.
+    fn trace_descriptor(&self) -> Option<i32> {
+        let chosen = i32::try_from(number(self.state.variables.value(b"BASH_XTRACEFD")?)?).ok()?;
+        self.descriptors.get(chosen).map(|_| chosen)
+    }
+
+    /// Complains if `BASH_XTRACEFD` has just been given a value that is no open descriptor.
+    pub fn check_trace_descriptor(&self) -> Flow<()> {
+        match self.state.variables.value(b"BASH_XTRACEFD") {
+            Some(value) if !value.is_empty() && self.trace_descriptor().is_none() => {
+                self.error(bytes!["BASH_XTRACEFD: ", value, ": invalid value for trace file descriptor"])
+            }
+            _ => Ok(()),
+        }
     }
 
     fn trace_prompt(&mut self) -> Flow<Vec<u8>> {
@@ -49,7 +63,11 @@ impl Interpreter<'_> {
     /// Traces the first line of a `for`, a `select` or a `case`.
     #[inline]
     pub(super) fn trace_heading(&mut self, command: &Command) -> Flow<()> {
-        if self.is_on(Opt::XTrace) { self.trace(heading(command).trim_ascii_end()) } else { Ok(()) }
+        if !self.is_on(Opt::XTrace) {
+            return Ok(());
+        }
+        let heading = heading(command);
+        self.trace(if let CommandKind::Case(_) = command.kind { heading.trim_ascii_end() } else { &heading })
     }
 }
 

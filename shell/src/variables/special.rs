@@ -161,6 +161,7 @@ impl Interpreter<'_> {
         match name {
             b"GLOBIGNORE" if value != Some(b"") => self.state.options.set(Opt::DotGlob, value.is_some()),
             b"OPTIND" => self.option_index_changed(),
+            b"BASH_XTRACEFD" => return self.check_trace_descriptor(),
             b"PATH" => self.now.hashed = Default::default(),
             b"POSIXLY_CORRECT" => self.switch(Opt::Posix, value.is_some())?,
             _ => return self.check_locale(name, ": No such file or directory"),
