@@ -76,7 +76,7 @@ fn command(shell: &mut Interpreter<'_>, args: Args<'_>) -> Outcome {
         match meaning {
             None if style == b'V' => args.warn(shell, bytes![name, ": not found"])?,
             None => {}
-            Some(Meaning::File(path)) if style == b'V' => {
+            Some(Meaning::File(path)) if style == b'V' && !name.contains(&b'/') => {
                 let path = path::join(&shell.state.logical_cwd, path.strip_prefix(b"./").unwrap_or(&path));
                 shell.print(Meaning::File(path).sentence(shell, name))?;
             }

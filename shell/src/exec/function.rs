@@ -88,7 +88,8 @@ impl Interpreter<'_> {
         let positional = std::mem::replace(&mut self.state.positional, Arc::new(fields[1..].to_vec()));
         self.state.variables.push_scope(ScopeKind::Function);
 
-        let position = Position { loops: 0, can_return: true, line: function.line, functions: position.functions + 1, ..position };
+        let position =
+            Position { loops: 0, can_return: true, line: function.line, functions: position.functions + 1, ..position };
         let result = self.at(position, |shell| shell.nested(|shell| shell.run_function(function)));
 
         if let Some(saved) = self.state.variables.pop_scope() {

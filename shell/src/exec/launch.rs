@@ -170,7 +170,9 @@ impl Interpreter<'_> {
     ) -> Flow {
         let mut argv = match self.read_file(path)?.map(|text| (interpreter_of(&text), is_binary(&text))) {
             Err(errno) => return self.cannot_execute(path, errno),
-            Ok((Some(_), _)) if nesting >= MOST_INTERPRETERS => return self.cannot_execute(path, Errno::Loop),
+            Ok((Some(argv), _)) if nesting >= MOST_INTERPRETERS => {
+                return self.bad_interpreter(path, &argv[0], Errno::Loop);
+            }
             Ok((Some(argv), _)) => argv,
             Ok((None, false)) => vec![b"/usr/bin/bash".to_vec(), b"--".to_vec()],
             Ok((None, true)) => {
@@ -186,11 +188,15 @@ impl Interpreter<'_> {
                 self.note_missing(&argv[0])?;
                 return self.error(bytes![path, ": cannot execute: required file not found"]).map(|()| 127);
             }
-            Err(_) => {
-                return self.error(bytes![path, ": ", argv[0], ": bad interpreter: ", Errno::Denied]).map(|()| 126);
-            }
+            Err(_) => return self.bad_interpreter(path, &argv[0], Errno::Denied),
         }
         self.run_target(Target::External(interpreter), &argv)
+    }
+
+    fn bad_interpreter(&self, script: &[u8], interpreter: &[u8], errno: Errno) -> Flow {
+        let message =
+            bytes![self.state.source_name(), ": ", script, ": ", interpreter, ": bad interpreter: ", errno, "\n"];
+        self.write_stderr(message).map(|()| 126)
     }
 
     fn not_found(&mut self, fields: &[Vec<u8>]) -> Flow {
