@@ -92,9 +92,17 @@ impl Visitor for Search<'_, '_> {
     fn command(&mut self, command: &Command) -> ControlFlow<Infallible> {
         match &command.kind {
             CommandKind::Simple(simple) => {
+                // Bash stops looking for a command's name at a redirection that follows an assignment.
+                let assigned = simple.assignments.first().map_or(usize::MAX, |first| first.source.span.start);
+                let is_hidden = |word: &Word| {
+                    command
+                        .redirects
+                        .iter()
+                        .any(|redirect| (assigned..word.source.span.start).contains(&redirect.span.start))
+                };
                 for (index, argument) in simple.arguments.iter().enumerate() {
                     if let Argument::Word(word) = argument {
-                        self.consider(word, index == 0);
+                        self.consider(word, index == 0 && !is_hidden(word));
                     }
                 }
             }
