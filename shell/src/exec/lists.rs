@@ -75,7 +75,12 @@ impl Interpreter<'_> {
     /// Runs one command in this shell.
     #[inline]
     pub(super) fn run_command(&mut self, command: &Arc<Command>, is_negated: bool) -> Flow {
-        self.task.tick()?;
+        if let Err(halt) = self.task.tick() {
+            // No command was running, so a signal that is trapped or ignored leaves the status as it was.
+            let status = self.state.status;
+            self.survive(halt.into())?;
+            self.state.status = status;
+        }
         let pipes = self.now.substitution_pipes.len();
         let result = match &command.kind {
             CommandKind::Simple(simple) => self.checked(is_negated, |shell| {
