@@ -56,16 +56,18 @@ struct Check<'a> {
     verified: Verified,
     /// The branches as they were before the versions were read.
     branches: Vec<Store>,
-    /// Each commit that wrote or removed a version, with its place.
-    events: HashSet<(u64, Key)>,
+    /// Each commit that wrote a version, with its place.
+    starts: HashSet<(u64, Key)>,
+    /// Each commit that replaced or removed a version, with its place.
+    ends: HashSet<(u64, Key)>,
     /// What is expected of the chunks still to be read, and the name of a file that expects it.
     expected: BTreeMap<ChunkId, Vec<(Node, BString)>>,
 }
 
 impl<'a> Check<'a> {
     fn run(store: &'a Store) -> Result<Verified> {
-        let (verified, branches, events, expected) = Default::default();
-        let mut check = Check { store, verified, branches, events, expected };
+        let (verified, branches, starts, ends, expected) = Default::default();
+        let mut check = Check { store, verified, branches, starts, ends, expected };
         for part in [Self::database, Self::heads, Self::versions, Self::chunks] {
             let result = part(&mut check);
             check.note("", result)?;
@@ -132,7 +134,8 @@ impl<'a> Check<'a> {
                 self.problem(format!("the entry {name:?} of commit {} {fault}", version.since));
             }
             latest.entry(version.branch.0).and_modify(|last| *last = version.since.max(*last)).or_insert(version.since);
-            self.events.extend(version.until.into_iter().chain([version.since]).map(|at| (at, version.key.clone())));
+            self.ends.extend(version.until.map(|until| (until, version.key.clone())));
+            self.starts.insert((version.since, version.key));
         })?;
         let heads: BTreeMap<i64, u64> = backend.branches()?.iter().map(|row| (row.id.0, row.head.commit)).collect();
         for (_, commit) in latest.iter().filter(|(branch, commit)| heads.get(branch) < Some(commit)) {
@@ -206,8 +209,11 @@ impl<'a> Check<'a> {
                 self.problem(format!("commit {} has no lines in the log", row.number));
             }
             for line in lines {
-                if !self.events.contains(&(row.number, line.key)) {
-                    let verb = if line.effect == Effect::Removed { "removed" } else { "wrote" };
+                // A fork removes an entry by writing a tombstone.
+                let (event, is_removal) = ((row.number, line.key), line.effect == Effect::Removed);
+                let is_there = self.starts.contains(&event) || (is_removal && self.ends.contains(&event));
+                if !is_there {
+                    let verb = if is_removal { "removed" } else { "wrote" };
                     self.problem(format!("the version of {:?} that commit {} {verb} is lost", line.path, row.number));
                 }
             }
