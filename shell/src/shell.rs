@@ -182,7 +182,7 @@ impl Shell {
         let mut state = self.state.clone();
         if let Some(script) = script {
             state.name = script.name.as_slice().into();
-            state.positional = Arc::new(script.args.clone());
+            state.positional = script.args.as_slice().into();
             state.input = Input::Script;
         }
         state

@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use crate::builtins::{Cluster, Recipe};
 use crate::options::{Opt, Options};
 use crate::syntax::ast;
-use crate::variables::{Charge, Text, Variables};
+use crate::variables::{Charge, Positional, Text, Variables};
 
 /// The value of `$$` in a call.
 pub const FIRST_PID: u32 = 2;
@@ -24,7 +24,7 @@ pub struct State {
     /// `$0`.
     pub name: Arc<[u8]>,
     /// `$1` and on.
-    pub positional: Arc<Vec<Vec<u8>>>,
+    pub positional: Positional,
     /// The working directory as `pwd` prints it.
     pub logical_cwd: Arc<[u8]>,
     /// The working directory with no link in it.
@@ -120,7 +120,7 @@ impl State {
             aliases: Arc::default(),
             options: Options::default(),
             name: Arc::from(&b"bash"[..]),
-            positional: Arc::default(),
+            positional: Positional::default(),
             logical_cwd: logical_cwd.into(),
             cwd: cwd.into(),
             directories: Arc::default(),

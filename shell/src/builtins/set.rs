@@ -1,7 +1,5 @@
 //! `set` and `shopt`.
 
-use std::sync::Arc;
-
 use wentle_commands::bytes;
 use wentle_runtime::Stop;
 
@@ -59,7 +57,7 @@ fn set(shell: &mut Interpreter<'_>, args: Args<'_>) -> Outcome {
     }
     if replaces_parameters || !words.is_empty() {
         shell.make_room(words.iter().map(|word| word.len() + size_of::<Vec<u8>>()).sum())?;
-        shell.state.positional = Arc::new(words.to_vec());
+        shell.state.positional = words.into();
         shell.now.has_set_parameters |= shell.state.variables.function_level().is_none();
     }
     Ok(0)

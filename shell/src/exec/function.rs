@@ -85,7 +85,7 @@ impl Interpreter<'_> {
         let (name, source) = (fields[0].clone(), Arc::clone(&function.source));
         self.state.frame =
             Some(Arc::new(Frame { kind: FrameKind::Function, name, source, line, outer: outer.clone() }));
-        let positional = std::mem::replace(&mut self.state.positional, Arc::new(fields[1..].to_vec()));
+        let positional = std::mem::replace(&mut self.state.positional, fields[1..].into());
         self.state.variables.push_scope(ScopeKind::Function);
 
         let position =

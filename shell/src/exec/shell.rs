@@ -76,7 +76,7 @@ impl Interpreter<'_> {
             [name, rest @ ..] if input != Input::Stdin => (name, rest),
             _ => (&argv[0], operands),
         };
-        (self.state.input, self.state.positional) = (input, Arc::new(positional.to_vec()));
+        (self.state.input, self.state.positional) = (input, positional.into());
         let is_sh = path::file_name(&argv[0]) == b"sh";
         self.source_startup_files(&request, is_sh)?;
         if is_sh {

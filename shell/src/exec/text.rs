@@ -97,7 +97,7 @@ impl Interpreter<'_> {
         let frame = Frame { kind: FrameKind::Source, name, source: path.into(), line, outer: outer.clone() };
         self.state.frame = Some(Arc::new(frame));
         let _held = self.hold(arguments)?;
-        let given = (!arguments.is_empty()).then(|| Arc::new(arguments.to_vec()));
+        let given = (!arguments.is_empty()).then(|| arguments.into());
         let before = given.map(|given| std::mem::replace(&mut self.state.positional, given));
         self.now.has_set_parameters = false;
         let debug = if self.is_on(Opt::FuncTrace) { None } else { self.now.traps.suspend(Event::Debug) };

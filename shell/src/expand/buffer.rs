@@ -67,6 +67,10 @@ impl<'t> Buffer<'t> {
         ends.scan(0, |start, (origin, end)| Some((origin, &self.bytes[std::mem::replace(start, end)..end])))
     }
 
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
     pub fn into_bytes(self) -> Vec<u8> {
         self.bytes
     }

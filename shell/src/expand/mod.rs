@@ -146,6 +146,12 @@ impl<'t> Interpreter<'t> {
         if text.is_ascii() { Charset::Bytes } else { self.state.variables.charset() }
     }
 
+    /// Counts the work of going over `text`.
+    #[inline]
+    fn tick_for(&self, text: &[u8]) -> Flow<()> {
+        Ok(self.task.tick_by(text.len() / 256)?)
+    }
+
     fn fields(&self, expected: usize) -> Fields<'t> {
         Fields { list: Vec::with_capacity(expected), held: Held::new(self.task.budget()) }
     }
@@ -175,6 +181,7 @@ impl<'t> Interpreter<'t> {
     fn expand_parts(&mut self, parts: &[Part], purpose: Purpose, quoting: Quoting) -> Flow<Buffer<'t>> {
         let mut buffer = Buffer::new(purpose, self.task.budget());
         self.push_parts(parts, quoting, &mut buffer)?;
+        self.tick_for(buffer.as_bytes())?;
         Ok(buffer)
     }
 

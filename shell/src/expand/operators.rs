@@ -99,6 +99,7 @@ impl<'t> Interpreter<'t> {
         let mut held = Held::new(self.task.budget());
         for value in &mut values {
             self.task.tick()?;
+            self.tick_for(value)?;
             *value = change(self, value)?;
             held.grow(value.len())?;
         }
@@ -151,7 +152,7 @@ impl<'t> Interpreter<'t> {
 
     pub(super) fn change_case(&self, text: &[u8], change: CaseChange, all: bool, only: Option<&Pattern>) -> Flow<Text> {
         self.make_room(text.len())?;
-        self.task.tick_by(text.len() / 16)?;
+        self.tick_for(text)?;
         let mut result = Vec::with_capacity(text.len());
         let mut rest = text;
         for character in self.charset_for(text).chars(text).take(if all { usize::MAX } else { 1 }) {
@@ -175,6 +176,7 @@ impl<'t> Interpreter<'t> {
             Subject::Scalar(Some(text)) | Subject::Elements(Value::Scalar(text), _) => text,
             _ => return self.slice_list(request, subject, offset, length),
         };
+        self.tick_for(text)?;
         let charset = self.charset_for(text);
         let count = charset.count(text) as i64;
         let name = label(request.written);
@@ -189,8 +191,8 @@ impl<'t> Interpreter<'t> {
                 _ => return self.negative_length(length),
             },
         };
-        let rest = &text[byte_length(text, start, charset)..];
-        Ok(Expansion::One(Text::new(&rest[..byte_length(rest, end - start, charset)])))
+        let rest = &text[byte_length(text, start as usize, charset)..];
+        Ok(Expansion::One(Text::new(&rest[..byte_length(rest, (end - start) as usize, charset)])))
     }
 
     fn slice_list(
@@ -264,9 +266,14 @@ fn changed(character: Char, change: CaseChange) -> Char {
 }
 
 /// The bytes that the first `characters` of `text` take.
-fn byte_length(text: &[u8], characters: i64, charset: Charset) -> usize {
+fn byte_length(text: &[u8], characters: usize, charset: Charset) -> usize {
     match charset {
-        Charset::Bytes => characters as usize,
-        Charset::Utf8 => charset.chars(text).take(characters as usize).map(Char::byte_len).sum(),
+        Charset::Bytes => characters,
+        Charset::Utf8 if let Ok(valid) = str::from_utf8(text) => {
+            let mut rest = valid.chars();
+            characters.checked_sub(1).and_then(|last| rest.nth(last));
+            text.len() - rest.as_str().len()
+        }
+        Charset::Utf8 => charset.chars(text).take(characters).map(Char::byte_len).sum(),
     }
 }

@@ -317,7 +317,7 @@ impl<'t> Interpreter<'t> {
             _ => self.subject(request.target)?.0,
         };
         match subject {
-            Subject::Scalar(Some(text)) => Ok(self.charset_for(&text).count(&text)),
+            Subject::Scalar(Some(text)) => self.tick_for(&text).map(|()| self.charset_for(&text).count(&text)),
             Subject::Scalar(None) if self.is_on(Opt::NoUnset) && request.target.name != ParameterName::LastJob => {
                 Err(self.unbound(&label(request.written)))
             }

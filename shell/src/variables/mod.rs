@@ -4,6 +4,7 @@
 mod array;
 mod initial;
 mod meter;
+mod positional;
 pub mod print;
 mod random;
 mod read;
@@ -21,6 +22,7 @@ use wentle_commands::common::charset::Charset;
 use crate::options::Options;
 pub use array::{Associative, Indexed, bucket};
 pub use meter::{Charge, Meter};
+pub use positional::Positional;
 pub use read::{Key, Place, Resolved};
 pub use special::Special;
 pub use text::Text;
@@ -87,13 +89,16 @@ impl Variables {
     pub fn pop_scope(&mut self) -> Option<Box<Options>> {
         debug_assert!(self.scopes.len() > 1, "the global scope stays");
         let scope = self.scopes.pop()?;
-        let entries =
-            scope.table.iter().filter(|_| scope.kind == ScopeKind::Temporary).flat_map(|table| &table.entries);
+        let entries = scope.table.iter().flat_map(|table| &table.entries);
         for (name, kept) in entries.filter(|(_, variable)| variable.attributes.any(Attributes::OUTLIVES_PREFIX)) {
-            self.update(self.find(name).map_or(0, |(level, _)| level), name, |outer, meter| {
+            let level = self.find(name).map_or(0, |(level, _)| level);
+            let is_temporary = self.kind(level) == ScopeKind::Temporary;
+            self.update(level, name, |outer, meter| {
                 outer.value.put(None, kept.value.scalar().cloned().unwrap_or_default(), false, meter);
-                outer.attributes.insert(kept.attributes);
-                outer.attributes.remove(Attributes::OUTLIVES_PREFIX);
+                outer.attributes.insert(kept.attributes.only(Attributes::EXPORTED.with(Attributes::READONLY)));
+                if is_temporary || outer.attributes.any(Attributes::FROM_PREFIX) {
+                    outer.attributes.insert(Attributes::OUTLIVES_PREFIX);
+                }
             });
         }
         scope.saved_options

@@ -79,7 +79,10 @@ impl Charset {
 
     /// How many characters `bytes` hold, an invalid byte counting as one.
     pub fn count(self, bytes: &[u8]) -> usize {
-        if self == Self::Bytes || bytes.is_ascii() { bytes.len() } else { self.chars(bytes).count() }
+        if self == Self::Bytes || bytes.is_ascii() {
+            return bytes.len();
+        }
+        str::from_utf8(bytes).map_or_else(|_| self.chars(bytes).count(), |text| text.chars().count())
     }
 
     /// The columns that `bytes` fill, where a control character takes none and anything else unprintable takes one.

@@ -166,7 +166,7 @@ impl<'a> Declaration<'a> {
         let lasting = Attributes::READONLY.with(Attributes::EXPORTED);
         let mut added = self.flags.on.attributes.only(lasting.with(Attributes::TRACE));
         added.remove(self.flags.off.attributes);
-        if added.any(lasting) && scope::can_outlive(shell, place.level) {
+        if added.any(lasting) && scope::can_outlive(shell, place) {
             added.insert(Attributes::OUTLIVES_PREFIX);
         }
         if added != Attributes::NONE {

@@ -8,8 +8,6 @@ mod listing;
 mod scope;
 mod unset;
 
-use std::sync::Arc;
-
 use wentle_commands::bytes;
 
 pub use declare::{DECLARE, LOCAL, TYPESET};
@@ -46,10 +44,7 @@ fn shift(shell: &mut Interpreter<'_>, args: Args<'_>) -> Outcome {
         return Err(Unwind::Reset.into());
     }
     match usize::try_from(count) {
-        Ok(count) if count <= shell.state.positional.len() => {
-            Arc::make_mut(&mut shell.state.positional).drain(..count);
-            Ok(0)
-        }
+        Ok(count) if shell.state.positional.shift(count) => Ok(0),
         Ok(_) if !shell.is_on(Opt::ShiftVerbose) => Ok(1),
         _ => {
             let written = operands.first().map(|word| bytes![word, ": "]).unwrap_or_default();

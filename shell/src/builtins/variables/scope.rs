@@ -33,12 +33,14 @@ fn local_level(shell: &Interpreter<'_>, name: &[u8], function: Level) -> Level {
     variables.find_from(innermost.max(function), name).map_or(function, |(level, _)| level.max(function))
 }
 
-/// Whether exporting a variable at `level`, or making it readonly, keeps it after its command.
-pub fn can_outlive(shell: &Interpreter<'_>, level: Level) -> bool {
-    let variables = &shell.state.variables;
-    let is_innermost = level == variables.innermost();
-    variables.kind(level) == ScopeKind::Temporary
-        && if is_innermost { shell.now.has_prefix } else { variables.kind(level + 1) == ScopeKind::Function }
+/// Whether exporting the variable at `place`, or making it readonly, keeps it after its command.
+pub fn can_outlive(shell: &Interpreter<'_>, place: &Place) -> bool {
+    let (variables, level) = (&shell.state.variables, place.level);
+    match variables.kind(level) {
+        ScopeKind::Temporary if level == variables.innermost() => shell.now.has_prefix,
+        ScopeKind::Temporary => variables.kind(level + 1) == ScopeKind::Function,
+        _ => variables.at(level, &place.name).is_some_and(|local| local.attributes.any(Attributes::FROM_PREFIX)),
+    }
 }
 
 /// Declares the variable at `place` unless it is there.
@@ -74,7 +76,11 @@ fn new_local(shell: &mut Interpreter<'_>, place: &Place, flags: Flags) -> Outcom
         if is_prefix_of(level, place.level) {
             variables.remove(level, &place.name);
             local.attributes.insert(Attributes::FROM_PREFIX);
+        } else {
+            local.attributes = Attributes::EXPORTED;
         }
+    } else if outer.attributes.any(Attributes::FROM_PREFIX) {
+        local.attributes = Attributes::EXPORTED;
     } else if inherits {
         local.attributes.remove(Attributes::NAMEREF);
     } else {
