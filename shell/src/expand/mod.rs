@@ -28,7 +28,7 @@ use crate::variables::Text;
 pub struct Arguments {
     pub fields: Vec<Vec<u8>>,
     /// The charge for the fields, to be kept while the command runs.
-    pub held: Option<Reservation>,
+    pub _held: Option<Reservation>,
 }
 
 impl<'t> Interpreter<'t> {
@@ -54,7 +54,7 @@ impl<'t> Interpreter<'t> {
                 }
             }
         }
-        Ok(Arguments { fields: fields.list, held: fields.held.into_reservation() })
+        Ok(Arguments { fields: fields.list, _held: fields.held.into_reservation() })
     }
 
     /// Every expansion, with splitting and globs, as for the words of `for`.
