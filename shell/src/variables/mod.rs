@@ -218,9 +218,10 @@ impl Variables {
         self.scopes[level].table.iter().flat_map(|table| &table.entries)
     }
 
-    /// The innermost variable of each name, in byte order.
+    /// The innermost variable of each name, in byte order. What the environment holds under other names is only passed on.
     pub fn visible(&self) -> BTreeMap<&[u8], &Variable> {
-        (0..self.scopes.len()).flat_map(|level| self.scope(level)).map(|(name, found)| (&**name, found)).collect()
+        let all = (0..self.scopes.len()).flat_map(|level| self.scope(level));
+        all.filter(|(name, _)| is_identifier(name)).map(|(name, found)| (&**name, found)).collect()
     }
 
     /// The innermost exported scalar called `name`. A local that is unset or not exported does not hide it.
