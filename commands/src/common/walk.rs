@@ -187,6 +187,12 @@ impl<'a> Walk<'a> {
         self.current.entry.as_ref()
     }
 
+    /// Whether the current entry, or one that is still to come in its directory, has this name.
+    pub fn is_ahead(&self, name: &[u8]) -> bool {
+        let rest = self.levels.last().map_or(&[][..], |level| level.rest.as_slice());
+        self.name() == name || rest.binary_search_by(|entry| entry.name[..].cmp(name)).is_ok()
+    }
+
     /// Whether a link at this depth is followed.
     pub fn follows(&self) -> bool {
         self.links == Links::Always || self.links == Links::Root && self.levels.is_empty()

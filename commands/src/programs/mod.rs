@@ -25,6 +25,7 @@ mod printf;
 mod pwd;
 mod readlink;
 mod realpath;
+mod rg;
 mod rm;
 mod rmdir;
 mod sed;
@@ -85,6 +86,7 @@ pub static PROGRAMS: &[&Spec] = &[
     &pwd::SPEC,
     &readlink::SPEC,
     &realpath::SPEC,
+    &rg::SPEC,
     &rm::SPEC,
     &rmdir::SPEC,
     &seq::SPEC,

@@ -57,6 +57,8 @@ pub enum Role {
 pub struct Line<'a> {
     /// Its text, without the terminator.
     pub text: &'a [u8],
+    /// The same with the terminator, which a stream's last line can lack.
+    pub whole: &'a [u8],
     /// How many bytes the search has passed before it.
     pub offset: u64,
     /// Its number from 1, if [`Settings::numbers`] is set.
@@ -110,6 +112,8 @@ struct Progress {
     context_due: u64,
     /// The start of a line, and how many lines come before it.
     counted: (usize, u64),
+    /// The offset after the last block that was scanned.
+    passed: u64,
     is_done: bool,
 }
 
@@ -143,6 +147,22 @@ impl<'a> Searcher<'a> {
         }
     }
 
+    /// Reads as ripgrep does: as much as fits into a buffer of this size, beside what is kept from the last read.
+    pub fn refilling(mut self, capacity: usize) -> Self {
+        self.window.capacity = Some(capacity);
+        self
+    }
+
+    /// Makes the next search start with `head`, which was taken from its stream, as if that were the first read.
+    pub fn put_back(&mut self, head: &[u8]) {
+        self.window.head.extend_from_slice(head);
+    }
+
+    /// How many bytes the last search went through, in whole blocks.
+    pub fn passed(&self) -> u64 {
+        self.progress.passed
+    }
+
     /// How many lines the last search selected, even if it failed.
     pub fn selected(&self) -> u64 {
         self.progress.selected
@@ -156,6 +176,7 @@ impl<'a> Searcher<'a> {
     /// Hands over what is wanted of the whole lines from `at` on.
     fn scan(&mut self, mut at: usize, matcher: &impl Matcher, sink: &mut impl Sink) -> Result<()> {
         let end = self.window.lines().len();
+        self.progress.passed = self.window.offset_of(end);
         while at < end && self.wants_more() {
             let found = matcher.find_line(self.window.lines(), at, self.task)?;
             let found = found.map_or(end..end, |line| line.start..end.min(line.end + 1));
@@ -223,9 +244,9 @@ impl<'a> Searcher<'a> {
     fn hand_over(&mut self, line: Range<usize>, role: Role, sink: &mut impl Sink) -> Result<Reply> {
         self.task.tick()?;
         let number = self.lines_before(line.start) + 1;
-        let text = &self.window.lines()[line.clone()];
-        let text = text.strip_suffix(&[self.settings.terminator]).unwrap_or(text);
-        let reply = sink.line(Line { text, offset: self.window.offset_of(line.start), number, role })?;
+        let whole = &self.window.lines()[line.clone()];
+        let text = whole.strip_suffix(&[self.settings.terminator]).unwrap_or(whole);
+        let reply = sink.line(Line { text, whole, offset: self.window.offset_of(line.start), number, role })?;
         match reply {
             Reply::Taken => self.progress.taken_end = Some(line.end),
             Reply::Refused => {}

@@ -11,6 +11,10 @@ const BLOCK: usize = 96 << 10;
 pub(super) struct Window {
     terminator: u8,
     detects_nul: bool,
+    /// If set, a read fills the buffer up to this size, and does not add a block.
+    pub(super) capacity: Option<usize>,
+    /// What the next read gives, if it is not empty.
+    pub(super) head: Vec<u8>,
     buffer: Vec<u8>,
     memory: Reservation,
     /// The offset of the buffer's start in the stream.
@@ -26,6 +30,8 @@ impl Window {
         Self {
             terminator: settings.terminator,
             detects_nul: settings.detects_nul,
+            capacity: None,
+            head: Vec::new(),
             buffer: Vec::new(),
             memory: task.budget().reservation(),
             offset: 0,
@@ -44,9 +50,16 @@ impl Window {
     /// Reads a block, and says where the fresh lines start. There are none if the block ends no line.
     pub(super) fn fill(&mut self, stream: &Stream, task: Task<'_>) -> Result<usize> {
         let start = self.buffer.len();
-        self.memory.resize(start + BLOCK)?;
-        while !self.is_at_end && self.buffer.len() < start + BLOCK {
-            let most = start + BLOCK - self.buffer.len();
+        let goal = match self.capacity {
+            _ if !self.head.is_empty() => start + self.head.len(),
+            Some(capacity) if capacity <= start => *self.capacity.insert(3 * start),
+            Some(capacity) => capacity,
+            None => start + BLOCK,
+        };
+        self.memory.resize(goal)?;
+        self.buffer.append(&mut self.head);
+        while !self.is_at_end && self.buffer.len() < goal {
+            let most = goal - self.buffer.len();
             self.is_at_end = stream.read(task, &mut self.buffer, most)?.map_err(Failure::Read)? == 0;
             if stream.file().is_none() {
                 break;
