@@ -39,7 +39,10 @@ impl Encoding {
                 if other.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_:.".contains(&byte))
                     && OTHER_LABELS.split(' ').any(|start| other.starts_with(start)) =>
             {
-                return Err(Failure::unsupported(format!("`rg -E {label}`"), "use utf-8, utf-16le, utf-16be or latin1"));
+                return Err(Failure::unsupported(
+                    format!("`rg -E {label}`"),
+                    "use utf-8, utf-16le, utf-16be or latin1",
+                ));
             }
             _ => return Err(given.mistake(format!("grep config error: unknown encoding: {label}"))),
         })

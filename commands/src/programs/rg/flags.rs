@@ -174,7 +174,8 @@ pub(super) fn read<'a>(words: &'a [Vec<u8>], mut take: impl FnMut(Given<'a>) -> 
         match word.as_slice() {
             b"--" => operands.extend(words.by_ref().cloned()),
             [b'-', b'-', ..] => {
-                let (name, value) = word.split_once_str("=").map_or((&word[..], None), |(name, value)| (name, Some(value)));
+                let (name, value) =
+                    word.split_once_str("=").map_or((&word[..], None), |(name, value)| (name, Some(value)));
                 take(Name::find(name)?.given(value, &mut words)?)?;
             }
             [b'-', letters @ ..] if !letters.is_empty() => {
@@ -203,7 +204,8 @@ struct Name {
 
 impl Name {
     fn find(typed: &[u8]) -> Result<Self> {
-        let rows = Flag::TABLE.iter().enumerate().filter(|(_, option)| option.spelling().as_bytes().contains_str(typed));
+        let rows =
+            Flag::TABLE.iter().enumerate().filter(|(_, option)| option.spelling().as_bytes().contains_str(typed));
         let mut names = rows.flat_map(|(row, option)| {
             option.forms().map(move |(text, takes)| Self { row, text, takes_value: takes != Takes::Nothing })
         });

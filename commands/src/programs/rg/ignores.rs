@@ -92,8 +92,16 @@ impl Rules {
 
 impl<'r> Ignores<'r> {
     pub(super) fn new(rg: &'r Rg, cx: &Context<'_>) -> Result<Self> {
-        let mut ignores =
-            Self { rg, levels: Vec::new(), above: 0, path: Vec::new(), root_len: 0, global: None, named: Vec::new(), has_failed: false };
+        let mut ignores = Self {
+            rg,
+            levels: Vec::new(),
+            above: 0,
+            path: Vec::new(),
+            root_len: 0,
+            global: None,
+            named: Vec::new(),
+            has_failed: false,
+        };
         for name in rg.selection.ignore_files.iter().filter(|_| !rg.selection.no_files) {
             match Rules::read(name, cx.fs.cwd, false, cx)? {
                 Ok(rules) => {
@@ -192,7 +200,8 @@ impl<'r> Ignores<'r> {
         let is_off = [selection.no_dot, selection.no_dot, selection.no_vcs, selection.no_vcs || selection.no_exclude];
         for (file, name) in FILES.into_iter().enumerate() {
             if has_rules && !is_off[file] && has(name)? {
-                level.rules[file] = Rules::read(&bytes![directory, name], b".", selection.folds_rules, cx)?.ok().map(Box::new);
+                level.rules[file] =
+                    Rules::read(&bytes![directory, name], b".", selection.folds_rules, cx)?.ok().map(Box::new);
             }
         }
         Ok(level)
@@ -211,11 +220,19 @@ impl<'r> Ignores<'r> {
                 break;
             }
         }
-        if cx.fs.stat(&file)?.is_err() { Ok(None) } else { Ok(Rules::read(&file, cx.fs.cwd, self.rg.selection.folds_rules, cx)?.ok()) }
+        if cx.fs.stat(&file)?.is_err() {
+            Ok(None)
+        } else {
+            Ok(Rules::read(&file, cx.fs.cwd, self.rg.selection.folds_rules, cx)?.ok())
+        }
     }
 
     fn warn(&self, message: &[u8], cx: &Context<'_>) -> Result<()> {
-        if message.is_empty() || self.rg.no_messages || self.rg.no_ignore_messages { Ok(()) } else { complain(message, cx) }
+        if message.is_empty() || self.rg.no_messages || self.rg.no_ignore_messages {
+            Ok(())
+        } else {
+            complain(message, cx)
+        }
     }
 }
 

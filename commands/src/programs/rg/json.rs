@@ -55,7 +55,10 @@ fn stats(totals: &Totals, is_sorted: bool) -> [(&'static str, String); 7] {
 
 fn duration(time: Duration, is_sorted: bool) -> String {
     let human = format!(r#""{:.6}s""#, time.as_secs_f64());
-    object(&mut [("secs", time.as_secs().to_string()), ("nanos", time.subsec_nanos().to_string()), ("human", human)], is_sorted)
+    object(
+        &mut [("secs", time.as_secs().to_string()), ("nanos", time.subsec_nanos().to_string()), ("human", human)],
+        is_sorted,
+    )
 }
 
 fn object(members: &mut [(&str, String)], is_sorted: bool) -> String {

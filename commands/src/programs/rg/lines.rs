@@ -123,7 +123,8 @@ impl Lines<'_, '_, '_> {
     /// Prints what comes before the text of the hit's line `index`. The column counts from 0.
     fn fields(&mut self, index: u64, column: Option<usize>, offset: usize) -> Result<()> {
         let layout = &self.rg.layout;
-        let separator = if self.hit.role == Role::Selected { &layout.match_separator } else { &layout.context_separator };
+        let separator =
+            if self.hit.role == Role::Selected { &layout.match_separator } else { &layout.context_separator };
         if let Some(name) = self.name {
             self.pen.path(name)?;
             self.pen.write(if layout.null_after_names { b"\0" } else { separator })?;
@@ -144,7 +145,8 @@ impl Lines<'_, '_, '_> {
 
     fn trimmed(&self, line: Range<usize>) -> Range<usize> {
         let ending = self.rg.syntax.ending.bytes();
-        let is_indent = |byte: &&u8| self.rg.layout.trims && matches!(byte, b'\t'..=b'\r' | b' ') && !ending.contains(byte);
+        let is_indent =
+            |byte: &&u8| self.rg.layout.trims && matches!(byte, b'\t'..=b'\r' | b' ') && !ending.contains(byte);
         line.start + self.text[line.clone()].iter().take_while(is_indent).count()..line.end
     }
 
@@ -182,7 +184,8 @@ impl Lines<'_, '_, '_> {
         }
         let lengths = <[u8]>::utf8_chunks(&self.text[line.clone()])
             .flat_map(|chunk| chunk.valid().graphemes(true).map(str::len).chain([chunk.invalid().len()]));
-        let cut = line.start + lengths.filter(|&length| length > 0).take(layout.max_columns.unwrap_or(0)).sum::<usize>();
+        let cut =
+            line.start + lengths.filter(|&length| length > 0).take(layout.max_columns.unwrap_or(0)).sum::<usize>();
         self.painted(line.start..cut, matches)?;
         if self.matches.is_empty() {
             return self.pen.write(b" [... omitted end of long line]");

@@ -128,7 +128,8 @@ impl Matcher {
             Bounds::Whole => format!("(?m:^)(?:{pattern})(?m:$)"),
         };
         let (unicode_digits, has_capital) = scan_perl(&bounded);
-        let (charset, text) = if syntax.no_unicode { (Charset::Bytes, &bounded) } else { (Charset::Utf8, &unicode_digits) };
+        let (charset, text) =
+            if syntax.no_unicode { (Charset::Bytes, &bounded) } else { (Charset::Utf8, &unicode_digits) };
         let folds = syntax.case == Case::Insensitive || syntax.case == Case::Smart && !has_capital;
         let options = regex::Options::new(Dialect::Perl, charset).fold_case(folds).terminator(syntax.ending.byte());
         let flags = if syntax.is_multiline && syntax.dot_all { "(?ms)" } else { "(?m)" };
@@ -157,7 +158,9 @@ impl Matcher {
             return Ok(None);
         }
         let found = match &self.exact {
-            Compiled::Text(finder) => finder.find(&text[start..]).map(|at| start + at..start + at + finder.needle().len()),
+            Compiled::Text(finder) => {
+                finder.find(&text[start..]).map(|at| start + at..start + at + finder.needle().len())
+            }
             Compiled::Automaton(regex) => regex.search(&Input::new(text).range(start..)).map(|found| found.range()),
             Compiled::Perl { regex, .. } => return regex.find_at(text, start, task),
         };
@@ -171,7 +174,14 @@ impl Matcher {
     }
 
     /// Appends `template` with the groups of the match that a search from `start` finds.
-    pub(super) fn expand(&self, template: &[u8], text: &[u8], start: usize, out: &mut Vec<u8>, task: Task<'_>) -> Result<()> {
+    pub(super) fn expand(
+        &self,
+        template: &[u8],
+        text: &[u8],
+        start: usize,
+        out: &mut Vec<u8>,
+        task: Task<'_>,
+    ) -> Result<()> {
         let mut fill = |group: &dyn Fn(usize) -> Option<Range<usize>>, index: &dyn Fn(&str) -> Option<usize>| {
             let most = group(0).map_or(0, |whole| whole.len()).saturating_mul(template.len());
             task.budget().fits(out.len().saturating_add(most))?;
@@ -238,7 +248,9 @@ impl Compiled {
             .hybrid_cache_capacity(16 << 20)
             .nfa_size_limit(Some(SIZE_LIMIT));
         meta::Builder::new().configure(config).build_from_hir(hir).map(Self::Automaton).map_err(|error| {
-            error.size_limit().map_or(error.to_string(), |limit| format!("compiled regex exceeds size limit of {limit}"))
+            error
+                .size_limit()
+                .map_or(error.to_string(), |limit| format!("compiled regex exceeds size limit of {limit}"))
         })
     }
 

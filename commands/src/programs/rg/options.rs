@@ -239,7 +239,8 @@ impl Rg {
 
     pub(super) fn has_numbers(&self) -> bool {
         let layout = &self.layout;
-        self.prints_lines() && layout.numbers.unwrap_or(self.mode == Mode::Json || layout.has_columns() || layout.vimgrep)
+        self.prints_lines()
+            && layout.numbers.unwrap_or(self.mode == Mode::Json || layout.has_columns() || layout.vimgrep)
     }
 
     /// How many lines of context come before a match, and how many after it.
@@ -247,7 +248,11 @@ impl Rg {
         let Around { before, after, both, .. } = self.context;
         // The matches in the context after the last line of `-m` are counted too.
         let is_counted = self.max_count.is_some() && matches!(self.mode, Mode::Count | Mode::CountMatches);
-        if self.prints_lines() || is_counted && !self.is_quiet { (before.or(both).unwrap_or(0), after.or(both).unwrap_or(0)) } else { (0, 0) }
+        if self.prints_lines() || is_counted && !self.is_quiet {
+            (before.or(both).unwrap_or(0), after.or(both).unwrap_or(0))
+        } else {
+            (0, 0)
+        }
     }
 
     pub(super) fn passes_through(&self) -> bool {

@@ -237,7 +237,8 @@ impl<'r, 'a> Report<'r, 'a> {
             self.open_file()?;
         }
         let Buffers { matches, replaced, replacements, .. } = &*self.buffers;
-        let (text, matches) = if replacements.is_empty() { (hit.bytes(), matches) } else { (&replaced[..], replacements) };
+        let (text, matches) =
+            if replacements.is_empty() { (hit.bytes(), matches) } else { (&replaced[..], replacements) };
         let name = (self.shows_name && !rg.layout.heading).then_some(self.name);
         let mut lines = Lines { rg, pen: &mut self.pen, name, hit, text, matches };
         if self.matcher.spans_lines && hit.role == Role::Selected { lines.print_several() } else { lines.print_one() }
@@ -254,7 +255,9 @@ impl<'r, 'a> Report<'r, 'a> {
 
     fn separate_groups(&mut self) -> Result<()> {
         let rg = self.rg;
-        let Some(separator) = rg.layout.group_separator.as_ref().filter(|_| rg.context() != (0, 0)) else { return Ok(()) };
+        let Some(separator) = rg.layout.group_separator.as_ref().filter(|_| rg.context() != (0, 0)) else {
+            return Ok(());
+        };
         self.pen.write(separator)?;
         self.end_line()
     }

@@ -29,7 +29,8 @@ pub(super) fn run(rg: &Rg, cx: &mut Context<'_>) -> Result<u8> {
     if took_stdin && rg.paths.iter().any(|path| path == b"-") {
         return Err(Failure::fatal("error: attempted to read patterns from stdin while also searching stdin"));
     }
-    let has_input = cx.descriptors.stream(0).metadata().is_ok_and(|it| !matches!(it.kind, Kind::Device | Kind::Directory));
+    let has_input =
+        cx.descriptors.stream(0).metadata().is_ok_and(|it| !matches!(it.kind, Kind::Device | Kind::Directory));
     let is_implicit = rg.paths.is_empty() && (!has_input || took_stdin || !rg.searches());
     let default = [if is_implicit { b"./".to_vec() } else { b"-".to_vec() }];
     let paths = if rg.paths.is_empty() { &default[..] } else { &rg.paths[..] };
@@ -42,7 +43,8 @@ pub(super) fn run(rg: &Rg, cx: &mut Context<'_>) -> Result<u8> {
     for path in paths.iter().take(MOST_MAPPED + 1) {
         kinds.push(if path == b"-" { None } else { cx.fs.stat(path)?.ok().map(|metadata| metadata.kind) });
     }
-    let has_names = rg.layout.names.unwrap_or(rg.layout.vimgrep || paths.len() > 1 || kinds[0] == Some(Kind::Directory));
+    let has_names =
+        rg.layout.names.unwrap_or(rg.layout.vimgrep || paths.len() > 1 || kinds[0] == Some(Kind::Directory));
     let maps = !rg.no_mmap && paths.len() <= MOST_MAPPED && kinds.iter().all(|kind| *kind == Some(Kind::File));
     let mut run = Run {
         rg,
@@ -182,7 +184,8 @@ impl<'a> Run<'_, 'a> {
     fn drain_queue(&mut self, cx: &mut Context<'a>) -> Result<()> {
         let Order { key, is_reversed } = self.rg.order;
         let mut queue = self.queue.take().unwrap_or_default();
-        let time = |file: &Queued| file.metadata.map(|it| if key == SortKey::Modified { it.modified } else { it.accessed });
+        let time =
+            |file: &Queued| file.metadata.map(|it| if key == SortKey::Modified { it.modified } else { it.accessed });
         queue.sort_by(|a, b| {
             let order = match key {
                 SortKey::Path => a.path.to_path_lossy().cmp(&b.path.to_path_lossy()),
@@ -193,7 +196,13 @@ impl<'a> Run<'_, 'a> {
         queue.into_iter().try_for_each(|file| self.take(file, cx))
     }
 
-    fn search(&mut self, name: &[u8], input: Result<Input<'a>, Errno>, origin: Origin, cx: &mut Context<'a>) -> Result<()> {
+    fn search(
+        &mut self,
+        name: &[u8],
+        input: Result<Input<'a>, Errno>,
+        origin: Origin,
+        cx: &mut Context<'a>,
+    ) -> Result<()> {
         self.has_files = true;
         let Some(search) = &mut self.search else { return Ok(()) };
         match input.map_or_else(|errno| Ok(Err(errno)), |input| search.file(name, input, origin, cx).read_error())? {

@@ -45,7 +45,8 @@ impl<'r, 'a> Search<'r, 'a> {
         let (before, after) = rg.context();
         let (terminator, numbers) = (rg.syntax.ending.byte(), rg.has_numbers());
         let searcher = |detects_nul| {
-            let settings = Settings { terminator, detects_nul, invert: rg.invert, numbers, before, after, max_count: u64::MAX };
+            let settings =
+                Settings { terminator, detects_nul, invert: rg.invert, numbers, before, after, max_count: u64::MAX };
             let settings = if rg.passes_through() {
                 Settings { invert: false, ..settings }
             } else {
@@ -67,7 +68,13 @@ impl<'r, 'a> Search<'r, 'a> {
     }
 
     /// Searches a file, prints what is due, and says whether it counts as a success.
-    pub(super) fn file(&mut self, name: &[u8], mut input: Input<'a>, origin: Origin, cx: &mut Context<'a>) -> Result<bool> {
+    pub(super) fn file(
+        &mut self,
+        name: &[u8],
+        mut input: Input<'a>,
+        origin: Origin,
+        cx: &mut Context<'a>,
+    ) -> Result<bool> {
         let Self { rg, matcher, .. } = *self;
         let (task, stream) = (cx.task, input.stream().clone());
         let binary = if rg.binary == Binary::Skip && origin != Origin::Walked { Binary::Announce } else { rg.binary };
@@ -80,7 +87,11 @@ impl<'r, 'a> Search<'r, 'a> {
         let mut whole = None;
         if encoding != Encoding::Raw || matcher.spans_lines {
             let rest = input.read_to_end()?;
-            memory.grow((rest.len() + UTF8_MARK.len()).saturating_mul(if encoding == Encoding::Raw { 1 } else { 4 }))?;
+            memory.grow((rest.len() + UTF8_MARK.len()).saturating_mul(if encoding == Encoding::Raw {
+                1
+            } else {
+                4
+            }))?;
             let raw = [&std::mem::take(&mut self.head)[..], rest].concat();
             whole = Some(if encoding == Encoding::Raw { raw } else { encoding.decode(&raw) });
         } else if is_mapped {
@@ -213,7 +224,8 @@ impl<'s, 'r, 'a> Spans<'s, 'r, 'a> {
         let mut pending = 0..0;
         while start < end && left > 0 && !self.is_done {
             // ripgrep does not look behind the end of the last match.
-            let found = matcher.find_at(&self.text[start..], 0, task)?.map(|found| start + found.start..start + found.end);
+            let found =
+                matcher.find_at(&self.text[start..], 0, task)?.map(|found| start + found.start..start + found.end);
             let lines = found.clone().map_or(end..end, |found| self.lines_of(found));
             if rg.invert {
                 while start < lines.start && left > 0 {
