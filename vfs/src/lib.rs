@@ -5,6 +5,7 @@
 pub mod content;
 pub mod diff;
 mod errno;
+pub mod index;
 mod metadata;
 mod mount;
 pub mod path;

@@ -3,6 +3,7 @@
 mod calls;
 mod commits;
 mod hooks;
+mod index;
 mod language;
 mod limits;
 mod mounts;

@@ -12,10 +12,11 @@ use std::sync::Arc;
 
 pub use builder::ContentBuilder;
 pub use node::Hash;
-pub(crate) use node::{ChunkId, ChunkRead, ChunkSource, Node, Shape, may_be_list};
+pub(crate) use node::{ChunkId, ChunkRead, ChunkSource, NewChunk, Node, Shape, may_be_list};
 pub use reader::ContentReader;
 pub(crate) use save::save;
 
+use crate::index::Sieve;
 use crate::store::StoreError;
 
 type Result<T> = std::result::Result<T, StoreError>;
@@ -134,6 +135,19 @@ impl Content {
         builder.write(bytes);
         builder.append_range(self, builder.len()..u64::MAX)?;
         Ok(builder.finish())
+    }
+
+    /// Whether the index leaves it open that a line matches.
+    pub(crate) fn passes(&self, sieve: &mut Sieve) -> Result<bool> {
+        self.root.as_ref().map_or(Ok(false), |root| sieve.passes(root, true, self.chunks()))
+    }
+
+    /// Works out the hash and the signature of one chunk now. They are remembered, so whoever stores it is spared them.
+    pub(crate) fn digest(&self) {
+        self.hash();
+        if let Some(Node { place: node::Place::Pending(pending), .. }) = &self.root {
+            pending.signature();
+        }
     }
 
     /// The bytes of chunks held in memory, each counted once.

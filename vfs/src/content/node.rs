@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use foldhash::HashSet;
 
 use super::{MAX_CHUNK, Result};
+use crate::index::{Signature, SignatureRow};
 use crate::store::StoreError;
 
 /// The most children of a node.
@@ -60,6 +61,13 @@ impl fmt::Debug for Hash {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct ChunkId(pub i64);
 
+/// A chunk on its way into a store.
+pub(crate) struct NewChunk<'a> {
+    pub hash: Hash,
+    pub data: &'a [u8],
+    pub signature: &'a [u8],
+}
+
 /// A request to fill `buffer` from `offset` in a chunk.
 pub(crate) struct ChunkRead<'a> {
     pub id: ChunkId,
@@ -74,6 +82,11 @@ pub(crate) trait ChunkSource {
 
     /// The whole of a chunk whose size is not known.
     fn load_chunk(&self, id: ChunkId) -> Result<Vec<u8>>;
+
+    /// The row of signatures that has the chunk's, if one of today's version does.
+    fn signatures(&self, _: ChunkId) -> Result<Option<SignatureRow>> {
+        Ok(None)
+    }
 
     /// The error for stored data that makes no sense.
     fn corrupt(&self, detail: &str) -> StoreError;
@@ -142,6 +155,7 @@ pub(super) enum Place {
 #[derive(Debug)]
 pub(super) struct Pending {
     hash: OnceLock<Hash>,
+    signature: OnceLock<Vec<u8>>,
     pub payload: Payload,
 }
 
@@ -167,7 +181,7 @@ impl Node {
     }
 
     fn pending(shape: Shape, payload: Payload) -> Node {
-        Node { shape, place: Place::Pending(Arc::new(Pending { hash: OnceLock::new(), payload })) }
+        Node { shape, place: Place::Pending(Arc::new(Pending { hash: OnceLock::new(), signature: OnceLock::new(), payload })) }
     }
 
     /// The chunk's id, once it is stored.
@@ -189,7 +203,7 @@ impl Node {
     }
 
     /// The children of a node that is not a leaf.
-    pub(super) fn children(&self, source: &dyn ChunkSource) -> Result<Vec<Node>> {
+    pub(crate) fn children(&self, source: &dyn ChunkSource) -> Result<Vec<Node>> {
         match &self.place {
             Place::Pending(pending) => Ok(pending.children().to_vec()),
             Place::Stored(id, _) => decode(&source.load_chunk(*id)?, self.shape)
@@ -267,6 +281,13 @@ impl Node {
 }
 
 impl Pending {
+    pub(super) fn signature(&self) -> &[u8] {
+        match &self.payload {
+            Payload::Data(bytes) => self.signature.get_or_init(|| Signature::compute(bytes)),
+            Payload::Children(_) => Signature::NONE,
+        }
+    }
+
     pub(super) fn data(&self) -> &[u8] {
         match &self.payload {
             Payload::Data(bytes) => bytes,

@@ -5,14 +5,14 @@ use std::borrow::Cow;
 use foldhash::{HashMap, HashSet};
 
 use super::Result;
-use super::node::{self, ChunkId, Hash, Node, Payload, Pending, Place};
+use super::node::{self, ChunkId, Hash, NewChunk, Node, Payload, Pending, Place};
 
 /// Stores all that is pending under `roots`, and turns each into a reference to its stored self.
 ///
 /// `put` gives the ids of a batch of chunks. It is called once for each height, since a node holds its children's ids.
 pub(crate) fn save(
     roots: &mut [&mut Node],
-    mut put: impl FnMut(&[(Hash, &[u8])]) -> Result<Vec<ChunkId>>,
+    mut put: impl FnMut(&[NewChunk]) -> Result<Vec<ChunkId>>,
 ) -> Result<()> {
     let mut levels = Vec::new();
     let mut seen = HashSet::default();
@@ -27,8 +27,9 @@ pub(crate) fn save(
             Payload::Children(children) => Cow::Owned(node::encode(children, id_of)),
         });
         let encoded: Vec<Cow<[u8]>> = encoded.collect();
-        let chunks: Vec<(Hash, &[u8])> =
-            level.iter().zip(&encoded).map(|((hash, _), bytes)| (*hash, &**bytes)).collect();
+        let chunks = level.iter().zip(&encoded);
+        let chunks: Vec<_> =
+            chunks.map(|(&(hash, pending), data)| NewChunk { hash, data, signature: pending.signature() }).collect();
         ids.extend(level.iter().map(|(hash, _)| *hash).zip(put(&chunks)?));
     }
     for root in roots.iter_mut().filter(|root| root.id().is_none()) {

@@ -9,7 +9,7 @@ use super::archive::Archive;
 use super::row::Row;
 use super::{Key, NodeId, StoreError};
 use crate::Time;
-use crate::content::{ChunkId, ChunkSource, Hash};
+use crate::content::{ChunkId, ChunkSource, NewChunk};
 
 pub(super) type Result<T> = std::result::Result<T, StoreError>;
 
@@ -123,10 +123,10 @@ pub(super) trait Transaction: Rows {
     /// What the branch's commits after `since` did, touches aside.
     fn log_after(&self, since: Layer) -> Result<Vec<Logged>>;
 
-    /// Stores the chunks that are not there yet, and gives the id of each. No id is ever used twice.
+    /// Stores the chunks that are not there yet, with their signatures, and gives the id of each. No id is ever used twice.
     ///
     /// A list that is there with other bytes is an unused one whose members were collected, and is replaced.
-    fn put_chunks(&self, chunks: &[(Hash, &[u8])]) -> Result<Vec<ChunkId>>;
+    fn put_chunks(&self, chunks: &[NewChunk]) -> Result<Vec<ChunkId>>;
 
     /// Adds a commit, moves the rows it replaces to the history, and gives its number.
     fn write(&self, branch: &Lineage, batch: &Batch) -> Result<u64>;

@@ -1,4 +1,4 @@
-//! Streaming files into a store: one thread reads, cuts and hashes while the caller's writes.
+//! Streaming files into a store: one thread reads, cuts, hashes and indexes while the caller's writes.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -77,8 +77,7 @@ fn read_all(files: &[&Path], sender: &SyncSender<Result<Batch>>) -> Result<()> {
 impl Batch {
     fn add(&mut self, file: usize, chunks: Vec<Content>) {
         for chunk in chunks {
-            // The hash is remembered, so the writing thread is spared it.
-            chunk.hash();
+            chunk.digest();
             self.bytes += chunk.len();
             self.chunks.push(chunk);
             self.files.push(file);

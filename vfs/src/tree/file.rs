@@ -5,7 +5,7 @@ use std::fmt;
 use std::rc::Rc;
 
 use bstr::ByteSlice;
-use wentle_runtime::{Reservation, Task};
+use wentle_runtime::{Reservation, Stop, Task};
 
 use super::cursor::{Cursor, newlines_before};
 use super::data::{self, Data, DataError};
@@ -15,6 +15,7 @@ use super::node::{Place, as_usable};
 use super::pending::Edit;
 use super::{OpenMode, Sys, Tree, Version};
 use crate::content::{Content, MAX_CHUNK};
+use crate::index::Sieve;
 use crate::store::Entry;
 use crate::{AccessLevel, Errno, Metadata};
 
@@ -121,6 +122,12 @@ impl File {
     /// All of its content now, if it is open for reading and is not on a host folder.
     pub fn content(&self) -> Option<Content> {
         self.cursor().filter(|_| self.0.mode.reads()).map(|cursor| cursor.content().clone())
+    }
+
+    /// Whether a line of the file may match. If not, the index has proved that none does.
+    pub fn passes(&self, sieve: &mut Sieve) -> std::result::Result<bool, Stop> {
+        let Some(cursor) = self.cursor().filter(|_| self.0.mode.reads()) else { return Ok(true) };
+        cursor.content().passes(sieve).map_err(|error| self.0.tree.failed(error))
     }
 
     /// Writes the rest of `source`, sharing its chunks, and moves both offsets.

@@ -41,6 +41,9 @@ pub(super) fn run(grep: &Grep, cx: &mut Context<'_>) -> Result<u8> {
         has_failed: false,
         follows_group: false,
     };
+    if !grep.files.is_empty() || grep.directories == Directories::Recurse {
+        run.searcher.use_index(&run.matchers.lines.superset());
+    }
     match &*grep.files {
         [] if grep.directories == Directories::Recurse => run.walk(b".", "./".len(), cx)?,
         [] => run.operand(b"-", cx)?,

@@ -18,7 +18,8 @@ use super::backend::{
 };
 use super::row::Row;
 use super::{Key, NodeId, StoreError, StoreOptions};
-use crate::content::{ChunkId, ChunkRead, ChunkSource, Hash};
+use crate::content::{ChunkId, ChunkRead, ChunkSource, NewChunk};
+use crate::index::{SignatureRow};
 
 const CANNOT_OPEN: &str = "cannot open the store; check the permissions of the file and its directory";
 const CANNOT_WRITE: &str =
@@ -131,6 +132,10 @@ impl ChunkSource for Sqlite {
         self.with(|connection| read::whole_chunk(connection, id))
     }
 
+    fn signatures(&self, id: ChunkId) -> Result<Option<SignatureRow>> {
+        self.with(|connection| read::signatures(connection, id))
+    }
+
     fn corrupt(&self, detail: &str) -> StoreError {
         Fault::Corrupt(detail.to_owned()).named(&self.name)
     }
@@ -209,7 +214,7 @@ impl Transaction for Writing<'_> {
         self.with(|connection| read::log_after(connection, since))
     }
 
-    fn put_chunks(&self, chunks: &[(Hash, &[u8])]) -> Result<Vec<ChunkId>> {
+    fn put_chunks(&self, chunks: &[NewChunk]) -> Result<Vec<ChunkId>> {
         self.with(|connection| write::chunks(connection, chunks))
     }
 

@@ -7,6 +7,7 @@ use rusqlite::{Connection, MAIN_DB, OptionalExtension, Statement, params};
 use super::{Fault, Sql};
 use crate::Time;
 use crate::content::{ChunkId, ChunkRead};
+use crate::index::{self, SignatureRow};
 use crate::store::backend::{BranchId, Effect, Head, Layer, Lease, Lineage, Logged, Slot, Token, merge};
 use crate::store::row::Row;
 use crate::store::{Key, NodeId, StoreError};
@@ -161,6 +162,15 @@ pub(super) fn chunks(connection: &Connection, reads: &mut [ChunkRead]) -> Sql<()
 pub(super) fn whole_chunk(connection: &Connection, id: ChunkId) -> Sql<Vec<u8>> {
     let mut select = connection.prepare_cached("SELECT data FROM chunks WHERE id = ?")?;
     select.query_row([id.0], |row| row.get(0)).map_err(|error| unreadable(connection, id, error))
+}
+
+pub(super) fn signatures(connection: &Connection, id: ChunkId) -> Sql<Option<SignatureRow>> {
+    let sql = "SELECT first_chunk, last_chunk, data FROM signatures WHERE first_chunk <= ?1 AND version = ?2 \
+               AND last_chunk = (SELECT min(last_chunk) FROM signatures WHERE last_chunk >= ?1)";
+    let row = connection.prepare_cached(sql)?.query_row([id.0, index::VERSION], |row| {
+        Ok(SignatureRow { first: ChunkId(row.get(0)?), last: ChunkId(row.get(1)?), data: row.get(2)? })
+    });
+    Ok(row.optional()?)
 }
 
 /// Tells a chunk that garbage collection took from one that is damaged.

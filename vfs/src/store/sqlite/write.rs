@@ -3,26 +3,35 @@
 use rusqlite::{Connection, OptionalExtension, params};
 
 use super::{Fault, Sql};
-use crate::content::{ChunkId, Hash, may_be_list};
+use crate::content::{ChunkId, NewChunk, may_be_list};
+use crate::index::{self, SignatureRow};
 use crate::store::StoreError;
 use crate::store::backend::{Batch, BranchId, Effect, Layer, Lease, Lineage, Logged, Slot};
 
 /// The codec of bytes that are stored as they are.
 const RAW: u8 = 0;
 
-pub(super) fn chunks(connection: &Connection, chunks: &[(Hash, &[u8])]) -> Sql<Vec<ChunkId>> {
+pub(super) fn chunks(connection: &Connection, chunks: &[NewChunk]) -> Sql<Vec<ChunkId>> {
     let mut select = connection.prepare_cached("SELECT id, ?2 IS NULL OR data = ?2 FROM chunks WHERE hash = ?1")?;
     let mut insert = connection.prepare_cached("INSERT OR FAIL INTO chunks (hash, codec, data) VALUES (?, ?, ?)")?;
-    let put = |(hash, data): &(Hash, &[u8])| {
+    let mut rows = Vec::new();
+    let put = |&NewChunk { hash, data, signature }: &NewChunk| {
         let compared = may_be_list(data).then_some(data);
         match select.query_row(params![hash.0, compared], |row| Ok((row.get(0)?, row.get(1)?))).optional()? {
             Some((id, true)) => return Ok(ChunkId(id)),
             Some((stale, false)) => drop(connection.execute("DELETE FROM chunks WHERE id = ?", [stale])?),
             None => {}
         }
-        Ok(ChunkId(insert.insert(params![hash.0, RAW, data])?))
+        let id = ChunkId(insert.insert(params![hash.0, RAW, data])?);
+        SignatureRow::add(&mut rows, id, signature);
+        Ok(id)
     };
-    chunks.iter().map(put).collect()
+    let ids = chunks.iter().map(put).collect::<Sql<_>>()?;
+    let mut insert = connection.prepare_cached("INSERT OR FAIL INTO signatures VALUES (?, ?, ?, ?)")?;
+    for row in rows.iter().filter(|row| row.says_anything()) {
+        insert.execute(params![row.last.0, row.first.0, index::VERSION, row.data])?;
+    }
+    Ok(ids)
 }
 
 pub(super) fn commit(connection: &Connection, branch: &Lineage, batch: &Batch) -> Sql<u64> {
