@@ -58,6 +58,8 @@ pub struct Tree {
     mounts: Arc<Mounts>,
     budget: Rc<Budget>,
     settings: TreeSettings,
+    /// When the call began, which spares most looks at the clock.
+    began: Time,
     pending: RefCell<pending::Pending>,
     reads: RefCell<reads::Reads>,
     departures: RefCell<(Vec<rename::Departure>, Reservation)>,
@@ -94,6 +96,7 @@ impl Tree {
             mounts: Arc::clone(mounts),
             budget: Rc::clone(budget),
             settings: settings.clone(),
+            began: budget.clock().now().into(),
             pending: RefCell::default(),
             reads: RefCell::default(),
             departures: RefCell::new((Vec::new(), budget.reservation())),

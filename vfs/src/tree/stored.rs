@@ -45,7 +45,16 @@ impl Tree {
     }
 
     pub(super) fn stored_metadata(&self, entry: &Entry) -> Metadata {
-        self.pending.borrow().get(entry.id).map_or_else(|| metadata_of(entry), |inode| inode.metadata())
+        if let Some(inode) = self.pending.borrow().get(entry.id) {
+            return inode.metadata();
+        }
+        let metadata = metadata_of(entry);
+        // Nothing has changed after now, though it may have by another clock than this call's frozen one.
+        if metadata.changed > self.began && metadata.changed > self.now() {
+            let now = self.now();
+            return Metadata { changed: now, accessed: metadata.accessed.min(now), ..metadata };
+        }
+        metadata
     }
 
     /// Notes that the call depends on all of what is at `place`.
