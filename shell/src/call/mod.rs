@@ -14,7 +14,6 @@ use wentle_commands::Spec;
 use wentle_vfs::Tree;
 
 pub use console::Console;
-#[allow(unused_imports)]
 pub use guard::{Command, Denied, Guard};
 use ledger::Ledger;
 pub use transcript::{Keep, Printed};

@@ -43,6 +43,7 @@ pub struct Program {
     pub source: Arc<[u8]>,
     pub lines: Vec<Line>,
     /// Each comment, from its `#` up to its newline.
+    #[allow(dead_code, reason = "running a call does not need its layout")]
     pub comments: Vec<Span>,
 }
 
@@ -244,6 +245,7 @@ pub struct CaseArm {
     pub patterns: Vec<Word>,
     pub body: List,
     pub terminator: CaseTerminator,
+    #[allow(dead_code, reason = "running a call does not need its layout")]
     pub span: Span,
 }
 
@@ -442,6 +444,7 @@ impl HereDocument {
     }
 
     /// Where the body and its closing line were written.
+    #[allow(dead_code, reason = "running a call does not need its layout")]
     pub fn span(&self) -> Span {
         self.content.get().map_or_else(Span::default, |&(_, span)| span)
     }

@@ -12,7 +12,7 @@ mod word;
 
 use std::sync::Arc;
 
-use ast::{ArrayElement, AssignedValue, Assignment, Parameter, Part, Program, Reference, Span, Word};
+use ast::{ArrayElement, Parameter, Part, Program, Reference, Span, Word};
 pub use error::{Origin, SyntaxError, SyntaxErrorKind};
 pub use grammar::decode_ansi_c;
 use grammar::input::{Cursor, Input, Parsed, new_input};
@@ -55,17 +55,6 @@ pub fn parse_reference(text: &[u8], origin: Origin<'_>) -> Option<Reference> {
 /// Parses what the value of `x` may be in `${!x}`: a reference, a number or a special parameter.
 pub fn parse_parameter(text: &[u8], origin: Origin<'_>) -> Option<Parameter> {
     reading(text, origin, |i, whole| to_the_end(parameter::subscripted(i, whole), i))
-}
-
-/// Parses the `name=`, `name+=` or `name[subscript]=` of an expanded argument of `declare`.
-/// The rest is the value, as one [`ast::Part::Quoted`].
-pub fn parse_assignment(text: &[u8], origin: Origin<'_>) -> Option<Assignment> {
-    reading(text, origin, |i, whole| {
-        let shape = assignment::shape(i, whole)?;
-        let parts = vec![Part::Quoted(i.text(shape.value).into())];
-        let value = Word { parts, braces: None, source: i.excerpt(shape.value) };
-        shape.with_value(i, 0, AssignedValue::Scalar(value)).ok()
-    })
 }
 
 /// Parses `(…)`, as in `declare -a 'x=(1 2)'`.

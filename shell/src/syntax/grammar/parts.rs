@@ -33,12 +33,7 @@ pub enum Tildes {
     InPathFrom(usize),
 }
 
-/// The next word, where bash performs every expansion: an argument, a `for` list, a redirection's target.
-pub fn field(i: &mut Input<'_>) -> Parsed<Word> {
-    let span = extent::word(i, WordMode::Plain)?;
-    field_at(i, span)
-}
-
+/// A word where bash performs every expansion: an argument, a `for` list, a redirection's target.
 pub fn field_at(i: &mut Input<'_>, span: Span) -> Parsed<Word> {
     let word = single_at(i, span)?;
     Ok(Word { braces: braces::find(i, span)?, ..word })

@@ -108,6 +108,5 @@ fn exercise(text: &[u8]) {
     assert_eq!(syntax::parse_template(text, origin).text(), text);
     syntax::parse_reference(text, origin);
     syntax::parse_parameter(text, origin);
-    syntax::parse_assignment(text, origin);
     syntax::parse_array(text, origin).ok();
 }

@@ -2,7 +2,7 @@ use bstr::{BString, ByteSlice};
 
 use super::first_command;
 use crate::syntax::ast::*;
-use crate::syntax::{Origin, parse_array, parse_assignment, parse_parameter, parse_reference, parse_template};
+use crate::syntax::{Origin, parse_array, parse_parameter, parse_reference, parse_template};
 
 /// Parts in short: unquoted text bare, quoted text in `«»`, and the rest by kind.
 fn outline(parts: &[Part]) -> String {
@@ -238,7 +238,6 @@ fn strings_parsed_at_run_time() {
     }
     assert_eq!(outline_parameter(&parse_parameter(b"12", origin).unwrap()), "<Positional(12)>");
     assert!(parse_parameter(b"a:-b", origin).is_none());
-    assert_eq!(outline_assignment(&parse_assignment(b"a[$b]+=$c '", origin).unwrap()), "a[var(b)] += «$c '»");
     assert_eq!(outline_array(&parse_array(b"(a [1]=$b)", origin).unwrap()), "array(a, 1 => var(b))");
     assert!(parse_array(b"(a) b", origin).unwrap_err().message.contains_str("unexpected token `b'"));
     assert_eq!(outline(&parse_template(b"'$a' ", origin).parts), "«'»var(a)«' »");
