@@ -18,6 +18,10 @@ use clap::Parser;
 
 use args::{Cli, Command};
 
+/// A walk or a jq filter spends a fifth of its time in the C library's allocator.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     let cli = Cli::parse();
     let status = match &cli.command {

@@ -1,27 +1,43 @@
-//! Collects what was read. It has one row for each path, so a loop does not make it grow.
+//! Collects what was read. It ends with one row for each path, and a loop does not make it grow.
 
-use foldhash::HashMap;
 use wentle_vfs::{Exposure, Version};
 
 use crate::Read;
 
+/// Below this many rows, merging them is not worth its time.
+const FEW: usize = 16 << 10;
+
+/// A list and not a map, since a walk adds thousands of paths that are all new and nearly in order.
 #[derive(Default)]
-pub(super) struct Ledger(HashMap<Vec<u8>, (Exposure, Option<Version>)>);
+pub(super) struct Ledger {
+    rows: Vec<Read>,
+    /// How many rows the last merge left.
+    merged: usize,
+}
 
 impl Ledger {
-    /// Keeps a path's greatest exposure, with the last version that had it.
     pub(super) fn note(&mut self, path: &[u8], version: Option<Version>, exposure: Exposure) {
-        match self.0.get_mut(path) {
-            Some(row) if row.0 > exposure => {}
-            Some(row) => *row = (exposure, version),
-            None => drop(self.0.insert(path.to_vec(), (exposure, version))),
+        self.rows.push(Read { path: path.to_vec(), version, exposure });
+        if self.rows.len() > FEW.max(2 * self.merged) {
+            self.merge();
         }
     }
 
-    pub(super) fn into_reads(self) -> Vec<Read> {
-        let rows = self.0.into_iter();
-        let mut reads: Vec<_> = rows.map(|(path, (exposure, version))| Read { path, version, exposure }).collect();
-        reads.sort_unstable_by(|a, b| a.path.cmp(&b.path));
-        reads
+    pub(super) fn into_reads(mut self) -> Vec<Read> {
+        self.merge();
+        self.rows
+    }
+
+    /// Keeps each path's greatest exposure, with the last version that had it.
+    fn merge(&mut self) {
+        self.rows.sort_by(|a, b| a.path.cmp(&b.path));
+        self.rows.dedup_by(|later, kept| {
+            let is_same = later.path == kept.path;
+            if is_same && later.exposure >= kept.exposure {
+                (kept.exposure, kept.version) = (later.exposure, later.version);
+            }
+            is_same
+        });
+        self.merged = self.rows.len();
     }
 }

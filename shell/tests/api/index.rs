@@ -6,14 +6,57 @@ use wentle::{CallOptions, Shell, Store};
 
 /// Few enough that patterns often match, with the characters that fold to ASCII letters and bytes that are not text.
 const WORDS: [&[u8]; 20] = [
-    b"kiss", b"KISS", "\u{212a}i\u{17f}s".as_bytes(), b"ask", b"ABCD_1234", b"abcd_1234", b"AB_12", "straße".as_bytes(),
-    "ÄÖÜ".as_bytes(), "äöü".as_bytes(), "٣٤٥٦".as_bytes(), b"2026-06-15", b"a.b", b"{[x]}", b" ", b"\t", b"\n", b"\r\n",
-    b"\xff", b"\0",
+    b"kiss",
+    b"KISS",
+    "\u{212a}i\u{17f}s".as_bytes(),
+    b"ask",
+    b"ABCD_1234",
+    b"abcd_1234",
+    b"AB_12",
+    "straße".as_bytes(),
+    "ÄÖÜ".as_bytes(),
+    "äöü".as_bytes(),
+    "٣٤٥٦".as_bytes(),
+    b"2026-06-15",
+    b"a.b",
+    b"{[x]}",
+    b" ",
+    b"\t",
+    b"\n",
+    b"\r\n",
+    b"\xff",
+    b"\0",
 ];
 
 const ATOMS: [&str; 28] = [
-    "kiss", "Kiss", "is", "ss", "ask", "ABCD", "_12", "34", "äöü", "straße", "2026", "-06-", "[A-Z]{4}", "[a-z]+", "[0-9]{4}",
-    "[0-9]{2,}", "_", " ", ".", "s*", "k?", "(ask|kiss)", "(AB|ab)+", "(kiss|)", r"\w{3}", "[^a]{2}", r"\b", "[[:digit:]]{4}",
+    "kiss",
+    "Kiss",
+    "is",
+    "ss",
+    "ask",
+    "ABCD",
+    "_12",
+    "34",
+    "äöü",
+    "straße",
+    "2026",
+    "-06-",
+    "[A-Z]{4}",
+    "[a-z]+",
+    "[0-9]{4}",
+    "[0-9]{2,}",
+    "_",
+    " ",
+    ".",
+    "s*",
+    "k?",
+    "(ask|kiss)",
+    "(AB|ab)+",
+    "(kiss|)",
+    r"\w{3}",
+    "[^a]{2}",
+    r"\b",
+    "[[:digit:]]{4}",
 ];
 
 /// Text that may be cut into two chunks in the middle of its words.
@@ -25,9 +68,11 @@ fn file() -> impl Strategy<Value = Vec<u8>> {
 }
 
 fn search() -> impl Strategy<Value = String> {
-    let tools = ["grep -rnE", "grep -rciE", "grep -rLwE", "LC_ALL=C grep -rliE", "grep -roP", "rg -c", "rg -il", "rg -bo"];
+    let tools =
+        ["grep -rnE", "grep -rciE", "grep -rLwE", "LC_ALL=C grep -rliE", "grep -roP", "rg -c", "rg -il", "rg -bo"];
     let pattern = prop::collection::vec(prop::sample::select(&ATOMS[..]), 1..4);
-    (prop::sample::select(tools.to_vec()), pattern).prop_map(|(tool, atoms)| format!("{tool} -e '{}' .", atoms.concat()))
+    (prop::sample::select(tools.to_vec()), pattern)
+        .prop_map(|(tool, atoms)| format!("{tool} -e '{}' .", atoms.concat()))
 }
 
 proptest! {

@@ -181,7 +181,10 @@ impl Node {
     }
 
     fn pending(shape: Shape, payload: Payload) -> Node {
-        Node { shape, place: Place::Pending(Arc::new(Pending { hash: OnceLock::new(), signature: OnceLock::new(), payload })) }
+        Node {
+            shape,
+            place: Place::Pending(Arc::new(Pending { hash: OnceLock::new(), signature: OnceLock::new(), payload })),
+        }
     }
 
     /// The chunk's id, once it is stored.

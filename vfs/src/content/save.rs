@@ -10,10 +10,7 @@ use super::node::{self, ChunkId, Hash, NewChunk, Node, Payload, Pending, Place};
 /// Stores all that is pending under `roots`, and turns each into a reference to its stored self.
 ///
 /// `put` gives the ids of a batch of chunks. It is called once for each height, since a node holds its children's ids.
-pub(crate) fn save(
-    roots: &mut [&mut Node],
-    mut put: impl FnMut(&[NewChunk]) -> Result<Vec<ChunkId>>,
-) -> Result<()> {
+pub(crate) fn save(roots: &mut [&mut Node], mut put: impl FnMut(&[NewChunk]) -> Result<Vec<ChunkId>>) -> Result<()> {
     let mut levels = Vec::new();
     let mut seen = HashSet::default();
     for root in roots.iter() {

@@ -82,7 +82,9 @@ impl Collector<'_> {
             }
         };
         let most = if self.text == Text::Ascii { 0x7f } else { 0xff };
-        self.run.push(Position::one_of(ranges.iter().flat_map(|&(start, end)| start..=end.min(most)).map(|byte| byte as u8)));
+        self.run.push(Position::one_of(
+            ranges.iter().flat_map(|&(start, end)| start..=end.min(most)).map(|byte| byte as u8),
+        ));
     }
 
     fn end_run(&mut self) {

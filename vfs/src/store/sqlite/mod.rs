@@ -19,7 +19,7 @@ use super::backend::{
 use super::row::Row;
 use super::{Key, NodeId, StoreError, StoreOptions};
 use crate::content::{ChunkId, ChunkRead, ChunkSource, NewChunk};
-use crate::index::{SignatureRow};
+use crate::index::SignatureRow;
 
 const CANNOT_OPEN: &str = "cannot open the store; check the permissions of the file and its directory";
 const CANNOT_WRITE: &str =

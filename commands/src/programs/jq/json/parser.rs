@@ -26,6 +26,7 @@ pub struct Parser {
     token: Vec<u8>,
     state: State,
     ready: VecDeque<Value>,
+    recent: Recent,
     line: usize,
     column: usize,
 }
@@ -83,8 +84,8 @@ impl Parser {
     const STEP: usize = 64 << 10;
 
     pub fn new(shape: Shape) -> Self {
-        let (open, token, ready) = Default::default();
-        Self { shape, open, pending: None, token, state: State::Outside, ready, line: 1, column: 0 }
+        let (open, token, ready, recent) = Default::default();
+        Self { shape, open, pending: None, token, state: State::Outside, ready, recent, line: 1, column: 0 }
     }
 
     /// The next value that is complete.
@@ -129,19 +130,29 @@ impl Parser {
     }
 
     /// Takes one byte, or a run of a string's or a literal's.
+    #[inline]
     fn step(&mut self, bytes: &[u8]) -> Step<usize> {
-        if self.state == State::InString {
-            let plain = bytes.iter().position(|&byte| matches!(byte, b'"' | b'\\' | ..b' ')).unwrap_or(bytes.len());
-            if self.token.is_empty() && bytes.get(plain) == Some(&b'"') {
-                self.column += plain + 1;
-                self.state = State::Outside;
-                return self.value(Value::lossy(&bytes[..plain])).map(|()| plain + 1);
+        let run = |ends: fn(u8) -> bool| bytes.iter().position(|&byte| ends(byte)).unwrap_or(bytes.len());
+        let plain = match self.state {
+            State::Outside if bytes[0] == b' ' && self.token.is_empty() => {
+                let blanks = run(|byte| byte != b' ');
+                self.column += blanks;
+                return Ok(blanks);
             }
-            if plain > 0 {
-                self.column += plain;
-                self.token.extend_from_slice(&bytes[..plain]);
-                return Ok(plain);
-            }
+            State::Outside => run(ends_literal),
+            State::InString => run(|byte| matches!(byte, b'"' | b'\\' | ..b' ')),
+            State::AfterBackslash => 0,
+        };
+        if self.state == State::InString && self.token.is_empty() && bytes.get(plain) == Some(&b'"') {
+            self.column += plain + 1;
+            self.state = State::Outside;
+            let text = self.recent.text(&bytes[..plain]);
+            return self.value(Value::String(text)).map(|()| plain + 1);
+        }
+        if plain > 0 {
+            self.column += plain;
+            self.token.extend_from_slice(&bytes[..plain]);
+            return Ok(plain);
         }
         let byte = bytes[0];
         (self.line, self.column) = if byte == b'\n' { (self.line + 1, 0) } else { (self.line, self.column + 1) };
@@ -156,11 +167,10 @@ impl Parser {
                 let is_escape = self.state == State::InString && byte == b'\\';
                 self.state = if is_escape { State::AfterBackslash } else { State::InString };
             }
-            (State::Outside, b' ' | b'\t' | b'\r' | b'\n' | b'"' | b'[' | b']' | b'{' | b'}' | b',' | b':') => {
+            (State::Outside, _) => {
                 self.end_literal()?;
                 self.punctuation(byte)?;
             }
-            (State::Outside, _) => self.token.push(byte),
         }
         Ok(1)
     }
@@ -194,7 +204,8 @@ impl Parser {
         match (byte, innermost) {
             (b'"', _) => self.state = State::InString,
             (b'[', _) => self.begin(Contents::Array(Shared::new(Vec::new())))?,
-            (b'{', _) => self.begin(Contents::Object(Shared::new(Members::default()), None))?,
+            (b'{', _) => self
+                .begin(Contents::Object(Shared::new(Members::with_capacity_and_hasher(4, Default::default())), None))?,
             (b':', contents) => match (self.pending.take(), contents) {
                 (None, _) => return Err("Expected string key before ':'"),
                 (Some(Pending::Whole(Value::String(name))), Some(Contents::Object(_, key @ None))) => *key = Some(name),
@@ -284,6 +295,25 @@ impl Container {
             Contents::Array(_) => self.count.into(),
             Contents::Object(_, key) => key.clone().map(Value::String).into(),
         }
+    }
+}
+
+fn ends_literal(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\t' | b'\r' | b'\n' | b'"' | b'[' | b']' | b'{' | b'}' | b',' | b':')
+}
+
+/// Short strings that were seen lately. Records repeat their keys, and sharing those saves time and memory.
+#[derive(Default)]
+struct Recent([Option<Text>; 32]);
+
+impl Recent {
+    fn text(&mut self, bytes: &[u8]) -> Text {
+        let (Some(&first), Some(&last), ..=24) = (bytes.first(), bytes.last(), bytes.len()) else {
+            return Text::lossy(bytes);
+        };
+        let slot = &mut self.0[(usize::from(first) * 5 + usize::from(last) * 3 + bytes.len()) % 32];
+        slot.take_if(|known| known.as_bytes() != bytes);
+        slot.get_or_insert_with(|| Text::lossy(bytes)).clone()
     }
 }
 

@@ -49,11 +49,11 @@ impl Text {
 
     /// Replaces what is not UTF-8 as jq does: a broken sequence takes the continuation bytes that it announced.
     pub fn lossy(mut bytes: &[u8]) -> Self {
+        if let Ok(text) = str::from_utf8(bytes) {
+            return Self::new(text);
+        }
         let mut text = String::new();
         while let Some(chunk) = bytes.utf8_chunks().next() {
-            if chunk.invalid().is_empty() && text.is_empty() {
-                return Self::new(chunk.valid());
-            }
             text.push_str(chunk.valid());
             bytes = &bytes[chunk.valid().len()..];
             let Some(lead) = bytes.first() else { break };
