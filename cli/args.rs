@@ -7,6 +7,7 @@ use std::time::{Duration, SystemTime};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::history;
+use crate::overlay::{ApplyArgs, DiscardArgs};
 use crate::values::{self, HostMount, Variable};
 
 /// A bash for AI agents, with no processes, no network and no reach into the host.
@@ -35,6 +36,10 @@ pub enum Command {
     Import(ImportArgs),
     /// Copy a directory of a store to the host
     Export(ExportArgs),
+    /// Write the changes that wait in a store's overlays to their folders
+    Apply(ApplyArgs),
+    /// Drop the changes that wait in a store's overlays
+    Discard(DiscardArgs),
     #[command(flatten)]
     History(history::Command),
     /// Run recorded cases, and compare each with what the real tools did
@@ -80,8 +85,9 @@ pub struct ShellArgs {
     /// Stop a call that conflicts with another writer, in place of running it again
     #[arg(long)]
     pub no_reruns: bool,
-    /// Show a folder of the host, by default at /project and read-only
-    #[arg(long = "mount", value_name = "HOST[:PATH[:ro]]", value_parser = values::from_bytes(HostMount::parse))]
+    /// Show a folder of the host, by default at /project and read-only. `overlay` keeps changes in the store until
+    /// `wentle apply`; `rw` writes them after each call
+    #[arg(long = "mount", value_name = "HOST[:PATH[:ro|overlay|rw]]", value_parser = values::from_bytes(HostMount::parse))]
     pub mounts: Vec<HostMount>,
     /// Where the call starts [default: the first mount, or /home/agent]
     #[arg(long, value_name = "DIR")]
@@ -132,6 +138,15 @@ pub enum Durability {
     Process,
     /// A power cut too, for one wait for the disk a commit
     Power,
+}
+
+impl From<Durability> for wentle::Durability {
+    fn from(durability: Durability) -> Self {
+        match durability {
+            Durability::Process => Self::Process,
+            Durability::Power => Self::Power,
+        }
+    }
 }
 
 /// A store in a file, for the commands that make no sense without one.

@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use wentle::StoreError;
 use wentle::transfer::TransferError;
+use wentle::{OverlayError, StoreError};
 
 /// The status of a process that `SIGPIPE` has ended.
 pub const BROKEN_PIPE: u8 = 141;
@@ -21,6 +21,10 @@ pub enum Error {
     Store(#[from] StoreError),
     #[error(transparent)]
     Transfer(#[from] TransferError),
+    #[error(transparent)]
+    Overlay(#[from] OverlayError),
+    #[error("cannot apply: {error}; {advice}", error = .0, advice = way_on(.0))]
+    Apply(OverlayError),
     #[error("{}: {error}", path.display())]
     Io { path: PathBuf, error: io::Error },
     /// A file was read, and what it holds is wrong.
@@ -28,6 +32,14 @@ pub enum Error {
     Content { path: PathBuf, problem: String },
     #[error("cannot write the output: {0}")]
     Output(io::Error),
+}
+
+fn way_on(error: &OverlayError) -> &'static str {
+    match error {
+        OverlayError::Changed(_) => "nothing was written. `wentle diff` shows what --force would overwrite",
+        OverlayError::OwnFile(_) => "nothing was written. Undo that change",
+        _ => "run it again to finish",
+    }
 }
 
 impl Error {

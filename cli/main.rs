@@ -5,6 +5,7 @@ mod call;
 mod error;
 mod history;
 mod json;
+mod overlay;
 mod plain;
 mod replay;
 mod report;
@@ -28,6 +29,8 @@ fn main() -> ExitCode {
         None => call::run(&cli.call),
         Some(Command::Import(args)) => transfer::import(args),
         Some(Command::Export(args)) => transfer::export(args),
+        Some(Command::Apply(args)) => overlay::apply(args),
+        Some(Command::Discard(args)) => overlay::discard(args),
         Some(Command::History(command)) => history::run(command),
         Some(Command::Replay(args)) => replay::run(args),
         Some(Command::Report(args)) => report::run(args),

@@ -8,6 +8,7 @@ use wentle_vfs::store::MAIN_BRANCH;
 
 use crate::args::{self, ShellArgs};
 use crate::error::Result;
+use crate::values::MountMode;
 
 /// What to do if a store's file does not exist.
 #[derive(Clone, Copy)]
@@ -21,7 +22,7 @@ pub fn open_store(file: &Path, branch: Option<&str>, if_missing: IfMissing) -> R
     open_durable(file, branch, if_missing, Durability::default())
 }
 
-fn open_durable(file: &Path, branch: Option<&str>, if_missing: IfMissing, durability: Durability) -> Result<Store> {
+pub fn open_durable(file: &Path, branch: Option<&str>, if_missing: IfMissing, durability: Durability) -> Result<Store> {
     let options = match if_missing {
         // A new store would have no other branch.
         IfMissing::Create(now) if branch.is_none_or(|branch| branch == MAIN_BRANCH) => new_store(now),
@@ -39,12 +40,8 @@ pub fn shell(args: &ShellArgs, max_output: Option<usize>) -> Result<Shell> {
         // A rehearsal, so that a wrong mount or zone leaves no empty store behind.
         build(in_memory()?)?;
     }
-    let durability = match args.durability {
-        args::Durability::Process => Durability::Process,
-        args::Durability::Power => Durability::Power,
-    };
     let if_missing = if args.at.is_some() { IfMissing::Fail } else { IfMissing::Create(args.now) };
-    let store = open_durable(file, args.branch.as_deref(), if_missing, durability)?;
+    let store = open_durable(file, args.branch.as_deref(), if_missing, args.durability.into())?;
     Ok(build(args.at.map_or(Ok(store.clone()), |commit| store.at(commit))?)?)
 }
 
@@ -66,7 +63,12 @@ fn builder(args: &ShellArgs, store: Store) -> ShellBuilder {
     };
     let mut builder = Shell::builder(store).syntax(syntax).read_only(args.read_only).reruns(!args.no_reruns);
     for mount in &args.mounts {
-        builder = builder.mount(Mount::host(&mount.path, &mount.folder));
+        let host = Mount::host(&mount.path, &mount.folder);
+        builder = builder.mount(match mount.mode {
+            MountMode::ReadOnly => host,
+            MountMode::Overlay => host.overlay(),
+            MountMode::ReadWrite => host.read_write(),
+        });
     }
     for variable in &args.env {
         builder = builder.env(&variable.name, &variable.value);

@@ -18,6 +18,14 @@ pub fn from_bytes<T: Clone + Send + Sync + 'static>(parse: fn(&[u8]) -> Parsed<T
 pub struct HostMount {
     pub folder: PathBuf,
     pub path: Vec<u8>,
+    pub mode: MountMode,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum MountMode {
+    ReadOnly,
+    Overlay,
+    ReadWrite,
 }
 
 impl HostMount {
@@ -29,11 +37,13 @@ impl HostMount {
         if !path.starts_with(b"/") {
             return Err("PATH, after the first colon, must start with a slash");
         }
-        match fields.next() {
-            None | Some(b"ro") => Ok(Self { folder, path }),
-            Some(b"overlay" | b"rw") => Err("only `ro` mounts are supported; to change files, `wentle import` them"),
-            Some(_) => Err("the mode, after the second colon, must be `ro`"),
-        }
+        let mode = match fields.next() {
+            None | Some(b"ro") => MountMode::ReadOnly,
+            Some(b"overlay") => MountMode::Overlay,
+            Some(b"rw") => MountMode::ReadWrite,
+            Some(_) => return Err("the mode, after the second colon, must be `ro`, `overlay` or `rw`"),
+        };
+        Ok(Self { folder, path, mode })
     }
 }
 

@@ -202,7 +202,7 @@ fn a_wrong_flag_is_named_and_creates_no_store() {
         ("--mount", "nosuch", "nosuch"),
         ("--mount", "notes/a.txt", "a.txt"),
         ("--mount", "notes:n", "must start with a slash"),
-        ("--mount", "notes:/n:rw", "only `ro` mounts"),
+        ("--mount", "notes:/n:wr", "`ro`, `overlay` or `rw`"),
         ("--mount", "notes:/n:xx", "must be `ro`"),
         ("--cwd", "/nosuch", "cannot start in '/nosuch'"),
         ("--env", "A", "NAME=VALUE"),

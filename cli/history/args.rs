@@ -6,6 +6,7 @@ use std::time::Duration;
 use clap::{Args, Subcommand};
 
 use crate::args::StoreArgs;
+use crate::overlay::Selection;
 use crate::values::{self, Revision};
 
 /// Clap would take a plain `Vec` for a list of values.
@@ -15,7 +16,7 @@ type Bytes = Vec<u8>;
 pub enum Command {
     /// List a branch's commits, newest first: when, who, the call and its paths
     Log(LogArgs),
-    /// Show what differs between two commits or branches, as a patch for `patch -p1`
+    /// Show what differs between two commits or branches, or what the overlays would apply, as a patch for `patch -p1`
     Diff(DiffArgs),
     /// Take a commit back, with a new commit
     Undo(UndoArgs),
@@ -63,12 +64,14 @@ pub struct LogArgs {
 pub struct DiffArgs {
     #[command(flatten)]
     pub store: StoreArgs,
-    /// COMMIT, BRANCH or BRANCH@COMMIT [default: the tree before the last commit]
-    #[arg(value_parser = Revision::parse)]
+    /// COMMIT, BRANCH or BRANCH@COMMIT [default: the overlays' folders, or with none the tree before the last commit]
+    #[arg(value_parser = Revision::parse, conflicts_with = "mounts")]
     pub from: Option<Revision>,
     /// The same [default: the branch as it is now]
     #[arg(value_parser = Revision::parse)]
     pub to: Option<Revision>,
+    #[command(flatten)]
+    pub selection: Selection,
     /// List only the paths that differ
     #[arg(long)]
     pub paths: bool,

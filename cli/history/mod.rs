@@ -94,12 +94,20 @@ fn to_json(commit: &Commit, with_diff: bool) -> Result<Value> {
 
 fn diff(args: &DiffArgs, screen: &mut Screen) -> Result<()> {
     let store = open(&args.store, None)?;
+    let overlays = args.selection.overlays(&store)?;
+    if args.from.is_none() && !(overlays.is_empty() && args.selection.mounts.is_empty()) {
+        return overlays.iter().try_for_each(|overlay| show(&overlay.diff()?, args, screen));
+    }
     let diff = match (&args.from, &args.to) {
         (Some(from), Some(to)) => resolve(&store, from)?.diff(&resolve(&store, to)?)?,
         (Some(from), None) => resolve(&store, from)?.diff(&store)?,
         (None, _) => store.log()?.next().transpose()?.map(|last| last.diff().clone()).unwrap_or_default(),
     };
-    if args.paths { diff.changes().iter().try_for_each(|change| screen.change("", change)) } else { screen.diff(&diff) }
+    show(&diff, args, screen)
+}
+
+fn show(diff: &Diff, args: &DiffArgs, screen: &mut Screen) -> Result<()> {
+    if args.paths { diff.changes().iter().try_for_each(|change| screen.change("", change)) } else { screen.diff(diff) }
 }
 
 fn resolve(store: &Store, revision: &Revision) -> Result<Store, StoreError> {

@@ -233,6 +233,9 @@ impl ShellBuilder {
             },
             zone: self.zone,
         };
+        if setup.mounts.has_overlays() {
+            setup.store.overlays()?.iter().try_for_each(|overlay| setup.mounts.check_overlay(overlay))?;
+        }
         let first_mount = setup.mounts.visible_to(&setup.tree.actor).next().map(|(mount, _)| mount.path());
         let cwd = path::join(first_mount.unwrap_or(HOME), self.cwd.as_deref().unwrap_or(b"."));
         let logical = path::normalize(&cwd);

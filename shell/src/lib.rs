@@ -37,6 +37,7 @@ mod state;
 mod syntax;
 mod tool;
 mod variables;
+mod write_through;
 
 pub use builder::{BuildError, ShellBuilder};
 pub use call_options::{CallOptions, Channel};
@@ -50,7 +51,8 @@ pub use wentle_commands::{Effect, Reach};
 pub use wentle_runtime::{Cancel, Clock, ManualClock, Stop, StopKind, SystemClock};
 pub use wentle_vfs::{
     Access, AccessLevel, Branch, Change, ChangeKind, Collected, Commit, Diff, Durability, Exposure, Kind, Log, Mount,
-    MountError, Retention, Rule, Source, SourceEntry, Store, StoreError, StoreOptions, Verified, Version, transfer,
+    MountError, Overlay, OverlayError, Retention, Rule, Source, SourceEntry, Store, StoreError, StoreOptions, Verified,
+    Version, transfer,
 };
 
 /// For the counts in `docs/compatibility.md`.

@@ -13,6 +13,7 @@ use crate::setup::Setup;
 use crate::state::{Input, State};
 use crate::syntax::ast::Program;
 use crate::syntax::{self, Origin, SyntaxErrorKind, profile};
+use crate::write_through::write_through;
 use crate::{CallOptions, Outcome, Proposal, ShellBuilder, Syntax, ToolDefinition, exec};
 
 /// A call that has met this many conflicts takes the branch's write lock before its next attempt, so it cannot starve.
@@ -58,10 +59,17 @@ impl Shell {
     pub fn run_with(&mut self, call: impl AsRef<[u8]>, mut options: CallOptions) -> Result<Outcome, StoreError> {
         let text = call.as_ref();
         let console = Console::new(options.stdin.take(), options.listener.take(), self.setup.max_output);
+        let state_before = self.setup.mounts.writes_through().then(|| self.state.clone());
         let mut outcome = match self.parse(text, options.script.as_ref(), &console) {
             Ok(program) => self.run_until_settled(text, &Arc::new(program), &console, &options)?,
             Err((stop, status)) => Outcome { status, stop: Some(stop), ..Outcome::default() },
         };
+        if let Some(state) = state_before {
+            write_through(&self.setup, &mut outcome)?;
+            if outcome.stop.is_some() {
+                self.state = state;
+            }
+        }
         let (printed, cuts) =
             console.take_transcript().finish(if outcome.status == 0 { Keep::Head } else { Keep::Tail });
         outcome.printed = printed;

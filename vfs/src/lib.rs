@@ -8,6 +8,7 @@ mod errno;
 pub mod index;
 mod metadata;
 mod mount;
+mod overlay;
 pub mod path;
 mod tree;
 
@@ -15,6 +16,7 @@ pub use diff::Diff;
 pub use errno::Errno;
 pub use metadata::{Kind, Metadata, Time};
 pub use mount::{AccessLevel, Mount, MountError, Mounts, Rule, Source, SourceEntry};
+pub use overlay::{Overlay, OverlayError};
 pub use tree::{
     Access, Change, ChangeKind, Device, DirEntry, Exposure, File, Follow, Fs, Gate, OpenFiles, OpenMode, Opened,
     Permission, Sys, Tree, TreeSettings, Ungated, Version,

@@ -39,7 +39,6 @@ impl Diff {
     pub(crate) fn of(pairs: Pairs) -> Result<Diff> {
         let mut changes = Vec::new();
         for (path, (before, after)) in pairs {
-            let [before, after] = [before, after].map(|side| side.filter(|entry| entry.body != Body::Whiteout));
             if !is_same(before.as_ref(), after.as_ref())? {
                 changes.extend(Change::between(path, before, after));
             }

@@ -48,6 +48,11 @@ impl Section<'_> {
     }
 
     fn one_side(&mut self, entry: &Entry, verb: &str, sides: (Option<&Entry>, Option<&Entry>)) -> Result<()> {
+        if entry.body == Body::Whiteout {
+            let side = if sides.0.is_some() { "a" } else { "b" };
+            self.line(&format!("Host file {} is {verb}, and was not read", self.name(side)));
+            return Ok(());
+        }
         if !entry.is_dir() {
             return self.file(sides.0, sides.1);
         }

@@ -22,10 +22,18 @@ pub use source::{Source, SourceEntry};
 pub struct Mount {
     path: Vec<u8>,
     origin: Origin,
+    writes: Option<HostWrites>,
     level: AccessLevel,
     rules: Vec<Rule>,
     guide: Option<String>,
     group: Option<String>,
+}
+
+/// When the changes to a host folder reach it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum HostWrites {
+    WhenApplied,
+    AfterEachCall,
 }
 
 #[derive(Clone)]
@@ -63,7 +71,19 @@ impl Mount {
 
     fn new(path: &[u8], origin: Origin, level: AccessLevel) -> Self {
         let path = if crate::path::is_absolute(path) { crate::path::normalize(path) } else { path.to_vec() };
-        Self { path, origin, level, rules: Vec::new(), guide: None, group: None }
+        Self { path, origin, writes: None, level, rules: Vec::new(), guide: None, group: None }
+    }
+
+    /// Makes a [`host`](Self::host) mount writable. The changes stay in the store, as an [`Overlay`](crate::Overlay),
+    /// until the host applies them.
+    pub fn overlay(self) -> Self {
+        Self { writes: Some(HostWrites::WhenApplied), level: AccessLevel::Write, ..self }
+    }
+
+    /// Makes a [`host`](Self::host) mount writable, and applies its [`overlay`](Self::overlay) after each call that
+    /// commits.
+    pub fn read_write(self) -> Self {
+        Self { writes: Some(HostWrites::AfterEachCall), level: AccessLevel::Write, ..self }
     }
 
     /// One line that tells the model what is here, in `help` and in the tool's description.

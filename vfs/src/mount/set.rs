@@ -7,8 +7,8 @@ use std::sync::Arc;
 use cap_std::fs::Dir;
 use globset::{Candidate, GlobBuilder, GlobSet, GlobSetBuilder};
 
-use super::{AccessLevel, Mount, Origin, Rule, Source};
-use crate::path;
+use super::{AccessLevel, HostWrites, Mount, Origin, Rule, Source};
+use crate::{Overlay, path};
 
 /// The store's directories that exist unless a mount takes their place.
 const DEFAULTS: [&[u8]; 2] = [b"/home/agent", b"/tmp"];
@@ -54,6 +54,18 @@ pub enum MountError {
     /// The mount at this path allows writes, but its source is read-only.
     #[error("the mount at '{0}' allows writes, but its source is read-only")]
     ReadOnlySource(String),
+    /// The mount at this path has an overlay, but is not a host folder.
+    #[error("the mount at '{0}' is not a host folder, so it cannot have an overlay")]
+    NotAFolder(String),
+    /// The store's overlay at this path is of another folder.
+    #[error("the store holds changes to '{}' at '{path}'; apply or discard them, or use another path", folder.display())]
+    #[non_exhaustive]
+    OtherFolder {
+        /// The mount's path.
+        path: String,
+        /// The folder that the changes belong to.
+        folder: PathBuf,
+    },
     /// The guide of the mount at this path has a line break.
     #[error("the guide of the mount at '{0}' must be one line")]
     BadGuide(String),
@@ -78,6 +90,8 @@ pub struct Mounts {
 pub(crate) struct Mounted {
     pub(crate) mount: Mount,
     pub(crate) backing: Backing,
+    /// The real path of a host folder that has an overlay.
+    pub(crate) overlaid: Option<PathBuf>,
     /// The patterns of each rule.
     globs: Vec<GlobSet>,
 }
@@ -141,6 +155,39 @@ impl Mounts {
         !self.off.contains(group)
     }
 
+    /// Whether any mount has an overlay.
+    pub fn has_overlays(&self) -> bool {
+        self.all.iter().any(|mounted| mounted.overlaid.is_some())
+    }
+
+    /// Whether any mount is [read-write](Mount::read_write).
+    pub fn writes_through(&self) -> bool {
+        self.all.iter().any(Mounted::writes_through)
+    }
+
+    /// Whether `overlay` is that of a [read-write](Mount::read_write) mount.
+    pub fn is_written_through(&self, overlay: &Overlay) -> bool {
+        let is_its = |it: &Mounted| it.mount.path == overlay.path() && it.overlaid.as_deref() == Some(overlay.folder());
+        self.all.iter().any(|mounted| mounted.writes_through() && is_its(mounted))
+    }
+
+    /// Fails if a mount would lay `overlay` over another folder than its own.
+    pub fn check_overlay(&self, overlay: &Overlay) -> Result<(), MountError> {
+        let is_other = |it: &&Mounted| it.overlaid.as_ref().is_some_and(|folder| folder != overlay.folder());
+        match self.all.iter().filter(is_other).find(|mounted| mounted.mount.path == overlay.path()) {
+            Some(it) => Err(MountError::OtherFolder { path: shown(&it.mount), folder: overlay.folder().to_owned() }),
+            None => Ok(()),
+        }
+    }
+
+    /// The deepest of `path` and the directories above it that the rules do not hide from `actor`.
+    pub fn visible_part(&self, mut path: &[u8], actor: &str) -> Vec<u8> {
+        while path.len() > 1 && !self.reaches(path, actor) {
+            path = path::parent(path);
+        }
+        path.to_vec()
+    }
+
     pub(crate) fn all(&self) -> &[Mounted] {
         &self.all
     }
@@ -201,8 +248,12 @@ impl Mounted {
         self.mount.rules.iter().any(|rule| !rule.patterns().is_empty() && rule.is_for(actor))
     }
 
+    fn writes_through(&self) -> bool {
+        self.mount.writes == Some(HostWrites::AfterEachCall)
+    }
+
     fn in_store(path: &[u8]) -> Self {
-        Self { mount: Mount::at(path), backing: Backing::Store, globs: Vec::new() }
+        Self { mount: Mount::at(path), backing: Backing::Store, overlaid: None, globs: Vec::new() }
     }
 
     fn open(mount: Mount) -> Result<Self, MountError> {
@@ -213,9 +264,18 @@ impl Mounted {
             return Err(MountError::BadGuide(shown(&mount)));
         }
         let most = mount.rules.iter().map(Rule::level).fold(mount.level, Ord::max);
+        let overlaid = match (mount.writes, &mount.origin) {
+            (None, _) => None,
+            (Some(_), Origin::Host(folder)) => {
+                Some(folder.canonicalize().map_err(|source| MountError::Folder { folder: folder.clone(), source })?)
+            }
+            (Some(_), _) => return Err(MountError::NotAFolder(shown(&mount))),
+        };
         let backing = match &mount.origin {
             Origin::Store => Backing::Store,
-            _ if most > AccessLevel::Read => return Err(MountError::ReadOnlySource(shown(&mount))),
+            _ if most > AccessLevel::Read && overlaid.is_none() => {
+                return Err(MountError::ReadOnlySource(shown(&mount)));
+            }
             Origin::Custom(source) => Backing::Custom(Arc::clone(source)),
             Origin::Host(folder) => Backing::Host(
                 Dir::open_ambient_dir(folder, cap_std::ambient_authority())
@@ -223,7 +283,7 @@ impl Mounted {
             ),
         };
         let globs = mount.rules.iter().map(|rule| compile(&mount, rule)).collect::<Result<_, _>>()?;
-        Ok(Self { mount, backing, globs })
+        Ok(Self { mount, backing, overlaid, globs })
     }
 }
 
@@ -231,6 +291,8 @@ fn fault_in_path(mount: &Mount) -> Option<&'static str> {
     let at = mount.path();
     if !path::is_absolute(at) {
         Some("the path must start with /")
+    } else if at == b"/" && mount.writes.is_some() {
+        Some("a folder that can be changed needs a path below /")
     } else if at.contains(&0) {
         Some("the path has a NUL byte")
     } else if at.len() >= path::PATH_MAX || path::components(at).any(|name| name.len() > path::NAME_MAX) {

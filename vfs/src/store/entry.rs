@@ -13,7 +13,7 @@ pub struct NodeId(pub(super) u64);
 
 impl NodeId {
     /// The holder of roots, itself outside every tree. The tree's root is its entry with the empty name. An overlay
-    /// can keep a root of its own here, named by its mount path, which then starts the paths in the log.
+    /// keeps two roots here, whose names start their paths in the log.
     pub const TOP: NodeId = NodeId(0);
     /// The directory `/`.
     pub const ROOT: NodeId = NodeId(1);
@@ -39,6 +39,10 @@ impl Key {
         Key { parent, name: BStr::new(name.as_ref()).to_owned() }
     }
 
+    pub(crate) fn is_valid(&self) -> bool {
+        super::plan::is_valid_name(self)
+    }
+
     /// The place of the directory `/`.
     pub fn root() -> Key {
         Key::new(NodeId::TOP, "")
@@ -60,7 +64,7 @@ pub struct Entry {
     pub ctime: Time,
     /// The access time, as last set on purpose: reading does not move it.
     pub atime: Time,
-    /// In an overlay, what the host had here when the entry was first changed. The store keeps the bytes unread.
+    /// In an overlay's base tree, more of what the host had here. The store keeps the bytes unread.
     pub stamp: Option<Box<[u8]>>,
 }
 
@@ -76,7 +80,7 @@ pub enum Body {
     },
     /// A symbolic link and its target.
     Symlink(BString),
-    /// In an overlay, the mark that the host's entry of this name is deleted.
+    /// A host's file whose content was not read: in an overlay's base tree, or as the old side of a change.
     Whiteout,
 }
 

@@ -49,6 +49,9 @@ pub enum StoreError {
     /// An undo would lose a later change.
     #[error("cannot undo commit {commit}: {path:?} has changed since; undo the later change first")]
     Overlap { commit: u64, path: bstr::BString },
+    /// The commit is that of an apply.
+    #[error("cannot undo commit {0}: it wrote an overlay out to its folder, which an undo does not reach")]
+    Applied(u64),
     /// The commit made the store or changed no path, or the log is empty.
     #[error("there is nothing to undo")]
     NothingToUndo,

@@ -3,6 +3,7 @@
 //! It is a mark in the branch's row and not a database lock, so it ties up no connection and stops no other branch.
 
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, SystemTime};
 
@@ -37,6 +38,20 @@ impl HeldLease {
         let value = wait();
         let _ = self.renew(Some(self.length));
         value
+    }
+
+    /// Renews the lease for as long as `work` takes.
+    pub fn keeping<T>(&self, work: impl FnOnce() -> T) -> T {
+        thread::scope(|scope| {
+            let (_working, ended) = mpsc::channel::<()>();
+            scope.spawn(move || {
+                while ended.recv_timeout(self.length / 4) == Err(RecvTimeoutError::Timeout) {
+                    // A lease that lapses shows as a conflict at commit.
+                    let _ = self.renew(Some(self.length));
+                }
+            });
+            work()
+        })
     }
 
     /// Makes the lease last this long from now, or ends it, if it is still ours.

@@ -162,6 +162,10 @@ impl Store {
         self.0.file.as_deref()
     }
 
+    pub(crate) fn durability(&self) -> Durability {
+        self.0.options.durability
+    }
+
     /// This branch as it was after a commit: one of its own, or of an ancestor before the fork.
     ///
     /// The result can be read by a shell, exported, compared and forked, and cannot be written to.

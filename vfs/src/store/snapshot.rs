@@ -54,6 +54,14 @@ impl Snapshot {
         }
     }
 
+    /// Runs `work`, for however long. An exclusive snapshot stays so meanwhile.
+    pub(crate) fn keeping_lease<T>(&self, work: impl FnOnce() -> T) -> T {
+        match &self.lease {
+            Some(lease) => lease.keeping(work),
+            None => work(),
+        }
+    }
+
     /// The directory `/`, whose place is [`Key::root`].
     pub fn root(&self) -> Result<Entry> {
         let root = self.lookup(NodeId::TOP, b"")?;

@@ -112,7 +112,7 @@ fn path_of(names: &[&[u8]]) -> BString {
 
 /// The device and inode numbers of a store's own files. They must not be replaced, nor even opened: closing a file
 /// drops every lock that the process has on it.
-fn own_files(store: &Store) -> Vec<(u64, u64)> {
+pub(crate) fn own_files(store: &Store) -> Vec<(u64, u64)> {
     let Some(file) = store.file().and_then(|file| fs::canonicalize(file).ok()) else { return Vec::new() };
     let identity = |suffix| {
         let mut path = file.clone().into_os_string();

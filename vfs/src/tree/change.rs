@@ -98,7 +98,7 @@ impl Change {
             (None, Some(_)) if inode.was_implicit && inode.edit <= Edit::Touched => return None,
             (None, Some(key)) => (ChangeKind::Created, pending.path_now(key), None),
             (Some((key, _)), None) => (ChangeKind::Removed, pending.path_before(key), None),
-            (Some((from, _)), Some(to)) if from != to => {
+            (Some((from, _)), Some(to)) if from != to || pending.is_carried_copy(inode) => {
                 (ChangeKind::Renamed, pending.path_now(to), Some(pending.path_before(from)))
             }
             (Some(_), Some(_)) if inode.edit <= Edit::Touched => return None,
@@ -129,16 +129,19 @@ pub(super) fn by_path(pending: &Pending) -> Vec<Change> {
 
 /// Adds the changes to `set`: first the removals, which free names, then the rest with parents before their children.
 pub(super) fn by_key(pending: &Pending, set: &mut ChangeSet) -> Result<(), StoreError> {
-    let changed = || pending.inodes().filter(|inode| inode.has_moved() || inode.edit != Edit::None);
-    let mut vacated: Vec<_> =
-        changed().filter(|inode| inode.has_moved()).filter_map(|inode| inode.origin.as_ref()).collect();
+    let changed =
+        || pending.inodes().filter(|inode| inode.is_changed() || inode.is_copy && !pending.is_idle_copy(inode));
+    let mut vacated: Vec<_> = changed()
+        .filter(|inode| inode.has_moved() && !inode.is_copy)
+        .filter_map(|inode| inode.origin.as_ref())
+        .collect();
     vacated.sort_by_key(|(key, _)| key);
     vacated.into_iter().for_each(|(key, _)| set.remove(key.clone()));
 
     let mut placed: Vec<_> = changed().filter_map(|inode| Some((inode, inode.place.as_ref()?))).collect();
     placed.sort_by_cached_key(|(_, key)| pending.path_now(key));
     for (inode, key) in placed {
-        match (inode.edit, &inode.origin) {
+        match (inode.edit, inode.origin.as_ref().filter(|_| !inode.is_copy)) {
             (Edit::Touched, Some(_)) => set.touch(inode.entry.id, inode.entry.mtime),
             (Edit::Appended, Some((_, original))) => {
                 let mut suffix = ContentBuilder::new();

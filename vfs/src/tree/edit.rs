@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::cache::Purpose;
+use super::copy_up::Need;
 use super::fault::{Result, require, sys};
 use super::node::{Node, Place, Standing};
 use super::pending::Edit;
@@ -160,13 +161,12 @@ impl Fs<'_> {
         require(place.standing.mount == dir.standing.mount, Errno::Busy)?;
         self.tree.rely_on_listing(place);
         require(self.children(place, Purpose::Alone)?.is_empty(), Errno::NotEmpty)?;
-        let Some(id) = place.node.id() else { return Ok(()) };
         // What is hidden has to stay, and "not empty" would say that it is there.
-        require(self.tree.stored_children(id, Purpose::Alone)?.is_empty(), Errno::Denied)
+        require(self.all_children(place, Purpose::Alone)?.is_empty(), Errno::Denied)
     }
 
     pub(super) fn remove(self, place: &Place) -> Result<()> {
-        let id = self.tree.adopt(place)?;
+        let id = self.tree.adopt_for(place, Need::Removal)?;
         self.tree.pending.borrow_mut().remove(id, self.tree.now());
         self.tree.name_left(place, None)?;
         Ok(())

@@ -113,7 +113,7 @@ impl File {
 
     /// The version of its content now; a directory has none.
     pub fn version(&self) -> Option<Version> {
-        match &self.0.backing {
+        match self.0.backing() {
             Backing::Host(HostFile { metadata, .. }) => Some(Version::of_stamp(metadata.size, metadata.modified)),
             _ => Some(Version::of_hash(self.cursor()?.content().hash().as_bytes())),
         }
@@ -174,7 +174,7 @@ impl File {
     }
 
     fn own_metadata(&self) -> Metadata {
-        match &self.0.backing {
+        match self.0.backing() {
             Backing::Stored(entry) => self.0.tree.stored_metadata(entry),
             Backing::Host(HostFile { metadata, .. })
             | Backing::Fetched { metadata, .. }
@@ -190,7 +190,7 @@ impl File {
     fn read_some(&self, into: &mut Vec<u8>, most: usize) -> Result<usize> {
         self.check_readable()?;
         let (position, most) = (self.position(), most.min(MOST_READ));
-        let count = match (&self.0.backing, self.cursor()) {
+        let count = match (self.0.backing(), self.cursor()) {
             (_, Some(mut cursor)) => cursor.read(position, into, most).map_err(|error| self.0.tree.failed(error))?,
             (Backing::Host(file), None) => file.read(position, into, most)?,
             (_, None) => 0,
@@ -202,7 +202,7 @@ impl File {
     /// A cursor on the content as it is now, unless this is a directory or a host's file.
     fn cursor(&self) -> Option<RefMut<'_, Cursor>> {
         let mut cursor = self.0.cursor.borrow_mut();
-        let opened = match &self.0.backing {
+        let opened = match self.0.backing() {
             Backing::Stored(entry) => match self.0.tree.pending.borrow_mut().get_mut(entry.id) {
                 Some(inode) => {
                     let generation = inode.data.generation();
@@ -263,9 +263,18 @@ fn without_privileges(mode: u32) -> u32 {
     mode & !if mode & 0o010 == 0 { 0o4000 } else { 0o6000 }
 }
 
+impl Description {
+    fn backing(&self) -> &Backing {
+        match &self.backing {
+            Backing::Host(file) => file.copy.get().unwrap_or(&self.backing),
+            backing => backing,
+        }
+    }
+}
+
 impl Drop for Description {
     fn drop(&mut self) {
-        if let Backing::Stored(entry) = &self.backing {
+        if let Backing::Stored(entry) = self.backing() {
             self.tree.pending.borrow_mut().closed(entry.id);
         }
     }

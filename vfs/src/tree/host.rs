@@ -3,6 +3,7 @@
 //! The host's kernel is only ever given one name in a directory that is already open, and is told not to follow it.
 //! So no link is resolved on the host, not even one that takes a directory's place while the call runs.
 
+use std::cell::OnceCell;
 use std::ffi::OsStr;
 use std::io;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
@@ -11,24 +12,25 @@ use std::rc::Rc;
 use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
 use cap_std::fs::{Dir, FileExt, FileTypeExt, MetadataExt, OpenOptions};
 
+use super::file::Backing;
 use super::node::{DIRECTORY_SIZE, Names, Node};
-use crate::{Errno, Kind, Metadata, Time, path};
+use crate::{Errno, Kind, Metadata, Store, Time, path};
 
 /// How many directories a call keeps open.
 const MOST_OPEN: usize = 16;
 
 /// A path in a host folder.
 #[derive(Clone, Copy)]
-pub(super) struct HostPath<'a> {
-    pub(super) mount: usize,
-    pub(super) root: &'a Dir,
+pub(crate) struct HostPath<'a> {
+    pub(crate) mount: usize,
+    pub(crate) root: &'a Dir,
     /// Relative to `root`, with no `.`, `..` or link on the way.
-    pub(super) below: &'a [u8],
+    pub(crate) below: &'a [u8],
 }
 
 /// The host directories that a call has used last.
 #[derive(Default)]
-pub(super) struct Folders {
+pub(crate) struct Folders {
     open: Vec<(usize, Vec<u8>, Rc<Dir>)>,
 }
 
@@ -36,6 +38,8 @@ pub(super) struct Folders {
 pub(super) struct HostFile {
     file: cap_std::fs::File,
     pub(super) metadata: Metadata,
+    /// What is read instead, once the call has taken the file over into an overlay.
+    pub(super) copy: Rc<OnceCell<Backing>>,
 }
 
 impl HostFile {
@@ -90,12 +94,9 @@ impl Folders {
 
     pub(super) fn open(&mut self, file: HostPath<'_>) -> Result<HostFile, Errno> {
         let (dir, name) = file.split();
-        // A FIFO may have taken the file's place, and opening one waits for a writer.
-        let mut options = OpenOptions::new();
-        options.read(true).follow(FollowSymlinks::No).nonblock(true);
-        let file = self.within(dir, |dir| dir.open_with(name, &options))?;
+        let file = self.within(dir, |dir| open(dir, name))?;
         let metadata = attributes(&file.metadata().map_err(errno)?);
-        if metadata.is_file() { Ok(HostFile { file, metadata }) } else { Err(Errno::Denied) }
+        if metadata.is_file() { Ok(HostFile { file, metadata, copy: Rc::default() }) } else { Err(Errno::Denied) }
     }
 
     fn within<T>(&mut self, dir: HostPath<'_>, work: impl FnOnce(&Dir) -> io::Result<T>) -> Result<T, Errno> {
@@ -104,7 +105,7 @@ impl Folders {
     }
 
     /// Opens a directory name by name, from the nearest one that is open. `None` stands for the root.
-    fn handle(&mut self, dir: HostPath<'_>) -> io::Result<Option<Rc<Dir>>> {
+    pub(crate) fn handle(&mut self, dir: HostPath<'_>) -> io::Result<Option<Rc<Dir>>> {
         let above =
             self.open.iter().filter(|(mount, below, _)| *mount == dir.mount && path::is_within(dir.below, below));
         let nearest = above.max_by_key(|(_, below, _)| below.len());
@@ -124,17 +125,33 @@ impl Folders {
 }
 
 impl<'a> HostPath<'a> {
-    fn split(self) -> (Self, &'a OsStr) {
+    pub(crate) fn split(self) -> (Self, &'a OsStr) {
         let start = memchr::memrchr(b'/', self.below).map_or(0, |slash| slash + 1);
         (Self { below: &self.below[..start.saturating_sub(1)], ..self }, OsStr::from_bytes(&self.below[start..]))
     }
+}
+
+/// Opens a file for reading.
+pub(crate) fn open(dir: &Dir, name: &OsStr) -> io::Result<cap_std::fs::File> {
+    // A FIFO may have taken the file's place, and opening one waits for a writer.
+    dir.open_with(name, OpenOptions::new().read(true).follow(FollowSymlinks::No).nonblock(true))
+}
+
+/// The numbers that a store's own files have in a host folder. Opening and closing one would drop SQLite's locks.
+pub(crate) fn store_inodes(store: &Store) -> Vec<u64> {
+    crate::transfer::own_files(store).into_iter().map(|(device, number)| inode(device, number)).collect()
+}
+
+/// Apart from the store's numbers, and from those of other devices.
+fn inode(device: u64, number: u64) -> u64 {
+    (number ^ device.rotate_left(40)) | 1 << 62
 }
 
 fn node(metadata: &cap_std::fs::Metadata) -> Node {
     Node::Host(Rc::new(attributes(metadata)))
 }
 
-fn attributes(host: &cap_std::fs::Metadata) -> Metadata {
+pub(crate) fn attributes(host: &cap_std::fs::Metadata) -> Metadata {
     let mode = host.mode() & 0o7777;
     let (kind, mode, size, links) = match host.file_type() {
         kind if kind.is_dir() => (Kind::Directory, mode, DIRECTORY_SIZE, host.nlink()),
@@ -149,8 +166,7 @@ fn attributes(host: &cap_std::fs::Metadata) -> Metadata {
         mode,
         size,
         links,
-        // Apart from the store's numbers, and from those of other devices.
-        inode: (host.ino() ^ host.dev().rotate_left(40)) | 1 << 62,
+        inode: inode(host.dev(), host.ino()),
         modified: Time::new(host.mtime(), host.mtime_nsec() as u32),
         accessed: Time::new(host.atime(), host.atime_nsec() as u32),
         changed: Time::new(host.ctime(), host.ctime_nsec() as u32),

@@ -1,11 +1,13 @@
 //! What one call sees: its own pending changes, over mounts, over one snapshot of the store.
 //!
-//! From the bottom up: `stored`, `host`, `custom` and `system` are the sources; `view` joins them by the mounts and
-//! their rules; `walk` resolves paths in that view; and `fs`, `listing`, `open`, `edit` and `rename` are the system
+//! From the bottom up: `stored`, `host`, `custom` and `system` are the sources; `copy_up` takes a host's entries
+//! over into the store; `view` joins the sources by the mounts and their rules;
+//! `walk` resolves paths in that view; and `fs`, `listing`, `open`, `edit` and `rename` are the system
 //! calls, which ask the [`Gate`] once the kernel's own checks have passed.
 
 mod cache;
 mod change;
+mod copy_up;
 mod cursor;
 mod custom;
 mod data;
@@ -14,7 +16,7 @@ mod fault;
 mod file;
 mod fs;
 mod gate;
-mod host;
+pub(crate) mod host;
 mod listing;
 mod mode;
 mod node;
@@ -70,6 +72,8 @@ pub struct Tree {
     directories: RefCell<walk::Directories>,
     foreign_listings: RefCell<view::ForeignListings>,
     folders: RefCell<host::Folders>,
+    bases: RefCell<copy_up::Bases>,
+    store_inodes: OnceCell<Vec<u64>>,
 }
 
 impl Tree {
@@ -106,6 +110,8 @@ impl Tree {
             directories: RefCell::default(),
             foreign_listings: RefCell::default(),
             folders: RefCell::default(),
+            bases: RefCell::default(),
+            store_inodes: OnceCell::new(),
         }))
     }
 
@@ -139,14 +145,15 @@ impl Tree {
     ///
     /// A call that has changed nothing writes nothing and never conflicts. The tree is not to be used afterwards.
     pub fn commit(&self, call_text: &[u8]) -> Result<Outcome, StoreError> {
-        if self.pending.borrow().inodes().next().is_none() {
+        if !self.pending.borrow().inodes().any(pending::Inode::is_changed) {
             return Ok(Outcome::Committed(self.snapshot.number()));
         }
         let mut set = ChangeSet::new(&*self.settings.actor, call_text, self.now());
         change::by_key(&self.pending.borrow(), &mut set)?;
+        self.bases.borrow().add_to(&mut set, &self.pending.borrow());
         Ok(match self.snapshot.commit(&set, &self.reads.borrow().to_set())? {
             // A listing also depends on its hidden entries, and the model is told the path.
-            Outcome::Conflict(path) => Outcome::Conflict(self.visible_part(&path).into()),
+            Outcome::Conflict(path) => Outcome::Conflict(self.visible_part(crate::overlay::in_tree(&path)).into()),
             committed => committed,
         })
     }

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use bstr::ByteSlice;
 use wentle_runtime::Stop;
 
+use super::copy_up::Need;
 use super::fault::{Result, require, sys};
 use super::file::Backing;
 use super::mode::Creation;
@@ -46,7 +47,7 @@ impl Fs<'_> {
         })
     }
 
-    pub(super) fn open_existing(self, place: Rc<Place>, mode: OpenMode) -> Result<Opened> {
+    pub(super) fn open_existing(self, mut place: Rc<Place>, mode: OpenMode) -> Result<Opened> {
         if let Node::System(System::Device(device)) = place.node {
             return Ok(Opened::Device(device));
         }
@@ -62,6 +63,7 @@ impl Fs<'_> {
         }
         if mode.writes() {
             self.permit(Access::Write, &place)?;
+            place = self.tree.taken_over(place, if mode.truncates() { Need::Truncation } else { Need::Content })?;
             self.tree.adopt(&place)?;
         }
         if !mode.appends() {
@@ -86,7 +88,9 @@ impl Fs<'_> {
                 if metadata.kind == Kind::File
                     && let Some(Foreign::Host(at)) = self.tree.foreign(&place) =>
             {
-                Backing::Host(self.tree.folders.borrow_mut().open(at)?)
+                let file = self.tree.folders.borrow_mut().open(at)?;
+                self.tree.watch(&place, &file);
+                Backing::Host(file)
             }
             Node::Custom(metadata) if let Some(Foreign::Custom(at)) = self.tree.foreign(&place) => {
                 let mut held = self.tree.budget.reservation();

@@ -37,6 +37,8 @@ pub(super) struct Inode {
     pub(super) edit: Edit,
     /// Whether it is a mount's directory that the call saw before the store had it.
     pub(super) was_implicit: bool,
+    /// Whether it was copied from a host folder. Its origin is then the host's entry, and not in the snapshot.
+    pub(super) is_copy: bool,
     /// How many inodes are under it.
     below: usize,
     held: Reservation,
@@ -69,6 +71,10 @@ impl Inode {
             *content = self.data.content();
         }
         entry
+    }
+
+    pub(super) fn is_changed(&self) -> bool {
+        self.has_moved() || self.edit != Edit::None
     }
 
     pub(super) fn has_moved(&self) -> bool {
@@ -106,7 +112,18 @@ impl Pending {
 
     /// Whether the snapshot knows nothing of `id`.
     pub(super) fn is_new(&self, id: NodeId) -> bool {
-        self.get(id).is_some_and(|inode| inode.origin.is_none())
+        self.get(id).is_some_and(|inode| inode.origin.is_none() || inode.is_copy)
+    }
+
+    /// Whether a directory above a copy has moved. The snapshot cannot tell what went along.
+    pub(super) fn is_carried_copy(&self, inode: &Inode) -> bool {
+        let mut ends = inode.origin.iter().zip(&inode.place);
+        inode.is_copy && ends.any(|((from, _), to)| self.path_before(from) != self.path_now(to))
+    }
+
+    /// Whether a file was copied from the host for a change that never came, so that it can stay the host's.
+    pub(super) fn is_idle_copy(&self, inode: &Inode) -> bool {
+        inode.is_copy && !inode.entry.is_dir() && !inode.is_changed() && !self.is_carried_copy(inode)
     }
 
     /// What is called `name` in `dir`, or `None` if that is for the snapshot to say.
@@ -144,6 +161,29 @@ impl Pending {
             inode.origin = Some((key.clone(), Rc::clone(entry)));
             inode.place = Some(key);
             self.inodes.insert(entry.id, inode);
+        }
+        Ok(())
+    }
+
+    /// Makes an inode for `copy`, which stands for the host's `original` at `key`. That alone changes nothing.
+    pub(super) fn copy_up(
+        &mut self,
+        key: Key,
+        copy: &Rc<Entry>,
+        original: Entry,
+        path_len: usize,
+        budget: &Rc<Budget>,
+    ) -> Result<(), Stop> {
+        self.adopt(key.clone(), copy, path_len, budget)?;
+        if let Some(parent) = self.get_mut(key.parent)
+            && let Body::Directory { subdirs } = &mut Rc::make_mut(&mut parent.entry).body
+        {
+            *subdirs = subdirs.saturating_add(copy.is_dir().into());
+        }
+        let slot = self.slots.entry(key.parent).or_default().entry(key.name.to_vec());
+        slot.or_insert(Slot { holds: None, in_snapshot: false }).holds = Some(copy.id);
+        if let Some(inode) = self.get_mut(copy.id) {
+            (inode.is_copy, inode.origin) = (true, Some((key, Rc::new(original))));
         }
         Ok(())
     }
@@ -204,7 +244,9 @@ impl Pending {
 
     fn path<'a>(&'a self, key: &'a Key, key_of: fn(&Inode) -> Option<&Key>) -> Vec<u8> {
         let keys: Vec<&Key> = std::iter::successors(Some(key), |key| key_of(self.get(key.parent)?)).collect();
-        let mut path = b"/".to_vec();
+        // The root of an overlay is named by its whole path.
+        let is_named = keys.last().is_some_and(|root| crate::path::is_absolute(&root.name));
+        let mut path = if is_named { Vec::new() } else { b"/".to_vec() };
         keys.iter().rev().for_each(|key| crate::path::push(&mut path, &key.name));
         path
     }
@@ -268,5 +310,15 @@ fn new_inode(entry: Rc<Entry>, path_len: usize, budget: &Rc<Budget>) -> Result<I
     let target_len = if let Body::Symlink(target) = &entry.body { target.len() } else { 0 };
     held.grow(INODE_COST + path_len + target_len)?;
     let data = Data::new(entry.content().cloned().unwrap_or_default(), budget);
-    Ok(Inode { entry, data, origin: None, place: None, edit: Edit::None, was_implicit: false, below: 0, held })
+    Ok(Inode {
+        entry,
+        data,
+        origin: None,
+        place: None,
+        edit: Edit::None,
+        was_implicit: false,
+        is_copy: false,
+        below: 0,
+        held,
+    })
 }

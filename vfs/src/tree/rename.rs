@@ -17,14 +17,14 @@ pub(super) struct Departure {
 }
 
 impl Fs<'_> {
-    /// `rename(2)`. The store's mounts are one filesystem, so it never fails with `EXDEV`.
+    /// `rename(2)`. The store's mounts and the overlays are one filesystem, so it never fails with `EXDEV`.
     pub fn rename(self, from: &[u8], to: &[u8]) -> Sys<()> {
         sys(|| {
             let (old, new) = (self.parent_of(from)?, self.parent_of(to)?);
             let (Last::Name(old_name), Last::Name(new_name)) = (old.last, new.last) else {
                 return Err(Errno::Busy.into());
             };
-            let source = self.victim(&old.dir, old_name)?;
+            let mut source = self.victim(&old.dir, old_name)?;
             let target = self.step(&new.dir, new_name)?;
             let path = path::join(&new.dir.path, new_name);
             require(!path::is_within(&new.dir.path, &source.path), Errno::Invalid)?;
@@ -46,6 +46,7 @@ impl Fs<'_> {
                 let holds_mount = source.standing.above_mounts && self.tree.leads_on(&source.path);
                 require(source.standing.mount == old.dir.standing.mount && !holds_mount, Errno::Busy)?;
                 target.as_ref().map_or(Ok(()), |target| self.check_empty(&new.dir, target))?;
+                source = self.take_over_tree(source)?;
                 self.check_contents(&source, &path, standing)?;
             }
             self.permit(Access::Write, &source)?;

@@ -6,6 +6,7 @@ use wentle_runtime::Stop;
 
 use super::Tree;
 use super::cache::Purpose;
+use super::copy_up::Need;
 use super::fault::Result;
 use super::node::{Names, Node, Place, metadata_of};
 use super::reads::Reliance;
@@ -81,8 +82,15 @@ impl Tree {
 
     /// Makes sure that `place` has a pending inode, so that it can be changed.
     pub(super) fn adopt(&self, place: &Place) -> Result<NodeId> {
+        self.adopt_for(place, Need::Content)
+    }
+
+    pub(super) fn adopt_for(&self, place: &Place, need: Need) -> Result<NodeId> {
         match &place.node {
             Node::Stored(entry) if self.pending.borrow().get(entry.id).is_some() => Ok(entry.id),
+            Node::Stored(_) | Node::Host(_) | Node::Implicit if let Some(site) = self.site(place.standing) => {
+                Ok(self.adopt_in_overlay(site, &place.path, need)?.id)
+            }
             Node::Stored(entry) if !entry.is_dir() => {
                 let parent = match place.parent.filter(|&parent| self.pending.borrow().get(parent).is_some()) {
                     Some(parent) => parent,
@@ -109,15 +117,18 @@ impl Tree {
                     self.pending.borrow_mut().adopt(Key::new(dir, name), &entry, path.len(), &self.budget)?;
                     entry.id
                 }
-                None => {
-                    let id = self.create(Key::new(dir, name), Body::Directory { subdirs: 0 }, 0o755, path.len())?.id;
-                    self.pending.borrow_mut().get_mut(id).into_iter().for_each(|inode| inode.was_implicit = true);
-                    self.forget_directories();
-                    id
-                }
+                None => self.create_implicit(Key::new(dir, name), path.len())?.id,
             };
         }
         Ok(dir)
+    }
+
+    /// Makes a directory that the call has seen all along, because a mount is at it or under it.
+    pub(super) fn create_implicit(&self, key: Key, path_len: usize) -> Result<Rc<Entry>> {
+        let entry = self.create(key, Body::Directory { subdirs: 0 }, 0o755, path_len)?;
+        self.pending.borrow_mut().get_mut(entry.id).into_iter().for_each(|inode| inode.was_implicit = true);
+        self.forget_directories();
+        Ok(entry)
     }
 
     /// Makes an entry at the free `key`, whose parent is adopted.

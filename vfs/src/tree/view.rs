@@ -5,12 +5,13 @@ use std::rc::Rc;
 
 use super::cache::{MOST_ENTRIES, Purpose};
 use super::custom::{self, CustomPath};
-use super::fault::{Result, sys};
+use super::fault::{Fault, Result, sys};
 use super::host::{self, HostPath};
 use super::node::{Names, Node, Place, Standing, as_usable, find, made_up};
 use super::system::System;
 use super::{Fs, Tree};
 use crate::mount::Backing;
+use crate::overlay::stamp;
 use crate::store::Body;
 use crate::{AccessLevel, Errno, Kind, Metadata, path};
 
@@ -71,6 +72,15 @@ impl Tree {
         }
     }
 
+    /// Whether a host's file is one of the store's own, which no mount shows.
+    pub(super) fn is_store_file(&self, host: &Metadata) -> bool {
+        self.store_inodes.get_or_init(|| host::store_inodes(self.snapshot.store())).contains(&host.inode)
+    }
+
+    fn shows(&self, node: &Node) -> bool {
+        !matches!(node, Node::Host(host) if self.is_store_file(host))
+    }
+
     pub(super) fn root_place(&self) -> Result<Place> {
         let standing = self.root_standing();
         Ok(Place { path: b"/".to_vec(), node: self.mount_root(standing, b"/")?, standing, parent: None })
@@ -79,7 +89,10 @@ impl Tree {
     fn mount_root(&self, standing: Standing, path: &[u8]) -> Result<Node> {
         Ok(match standing.mount.map(|mount| &self.mounts.all()[mount].backing) {
             None | Some(Backing::Store) => self.stored_directory(path)?.map_or(Node::Implicit, Node::Stored),
-            Some(Backing::Host(folder)) => host::root(folder)?,
+            Some(Backing::Host(folder)) => match self.upper_root(standing)? {
+                Some(upper) => Node::Stored(upper),
+                None => host::root(folder)?,
+            },
             Some(Backing::Custom(_)) => custom::root(path, self.root.mtime),
         })
     }
@@ -111,13 +124,16 @@ impl Tree {
 impl Fs<'_> {
     /// What is at `path`, which names an entry of `dir`.
     pub(super) fn child(self, dir: &Place, path: Vec<u8>) -> Result<Option<Place>> {
-        let found = self.tree.visible(dir, &path, || self.own_child(dir, path::file_name(&path)))?;
+        let found = self.tree.visible(dir, &path, || {
+            Ok(self.own_child(dir, path::file_name(&path))?.filter(|node| self.tree.shows(node)))
+        })?;
         Ok(found.map(|(node, standing)| Place { path, node, standing, parent: dir.node.id() }))
     }
 
     /// The visible entries of `dir`, in byte order.
     pub(super) fn children(self, dir: &Place, purpose: Purpose) -> Result<Vec<Child>> {
-        let own = self.own_children(dir, purpose)?;
+        let mut own = self.all_children(dir, purpose)?;
+        own.retain(|child| self.tree.shows(&child.node));
         if self.tree.is_uniform(dir.standing) {
             return Ok(own);
         }
@@ -145,8 +161,11 @@ impl Fs<'_> {
             Node::Gone => return Ok(Metadata { links: 0, size: 0, ..made_up(&path(), Kind::Directory, 0o755, time) }),
             Node::System(system) => return Ok(system.metadata(&path(), self.tree.now(), self.open_files)),
         };
-        if metadata.is_dir() && !matches!(node, Node::Custom(_)) && !self.tree.is_uniform(standing) {
-            // The source's own count would give away a hidden subdirectory, and miss a mount.
+        let is_upper = metadata.is_dir() && node.id().is_some() && self.tree.site(standing).is_some();
+        let base = if is_upper { self.tree.merged_with(standing, &path())? } else { None };
+        metadata.inode = base.as_deref().and_then(stamp::inode).unwrap_or(metadata.inode);
+        if base.is_some() || metadata.is_dir() && !matches!(node, Node::Custom(_)) && !self.tree.is_uniform(standing) {
+            // The source's own count would give away a hidden subdirectory, and miss a mount or the host's.
             let place = Place { path: path(), node: node.clone(), standing, parent: None };
             let children = sys(|| self.children(&place, Purpose::Alone))?.unwrap_or_default();
             metadata.links = 2 + children.iter().filter(|child| child.node.is_dir()).count() as u64;
@@ -160,26 +179,46 @@ impl Fs<'_> {
 
     fn own_child(self, dir: &Place, name: &[u8]) -> Result<Option<Node>> {
         Ok(match &dir.node {
-            Node::Stored(entry) => self.tree.stored_child(entry.id, name)?.map(Node::Stored),
+            Node::Stored(entry) => match self.tree.stored_child(entry.id, name)? {
+                Some(child) => Some(Node::Stored(child)),
+                None => match self.tree.merged_with(dir.standing, &dir.path)? {
+                    Some(base) if !self.tree.is_taken(&base, name)? => unless_gone(self.foreign_child(dir, name))?,
+                    _ => None,
+                },
+            },
             Node::System(system) => system.child(name, &self.tree.settings.programs, self.open_files).map(Node::System),
             Node::Implicit | Node::Gone => None,
-            // Under patterns the listing decides: a host that ignores case would find a hidden file by another spelling.
-            Node::Host(_)
-                if !self.tree.has_patterns(dir.standing)
-                    && let Some(Foreign::Host(at)) = self.tree.foreign(dir) =>
-            {
-                self.tree.folders.borrow_mut().child(at, name)?
-            }
-            Node::Host(_) | Node::Custom(_) => find(&self.foreign_children(dir)?, name).cloned(),
+            Node::Host(_) | Node::Custom(_) => self.foreign_child(dir, name)?,
         })
     }
 
-    fn own_children(self, dir: &Place, purpose: Purpose) -> Result<Vec<Child>> {
+    fn foreign_child(self, dir: &Place, name: &[u8]) -> Result<Option<Node>> {
+        Ok(match self.tree.foreign(dir) {
+            // Under patterns the listing decides: a host that ignores case would find a hidden file by another spelling.
+            Some(Foreign::Host(at)) if !self.tree.has_patterns(dir.standing) => {
+                self.tree.folders.borrow_mut().child(at, name)?
+            }
+            _ => find(&self.foreign_children(dir)?, name).cloned(),
+        })
+    }
+
+    /// What the source of `dir` has in it, visible or not, in byte order.
+    pub(super) fn all_children(self, dir: &Place, purpose: Purpose) -> Result<Vec<Child>> {
         let child = |name: &[u8], node| Child { name: name.to_vec(), node, standing: dir.standing };
         Ok(match &dir.node {
             Node::Stored(entry) => {
                 let entries = self.tree.stored_children(entry.id, purpose)?;
-                entries.iter().map(|(name, entry)| child(name, Node::Stored(Rc::clone(entry)))).collect()
+                let mut children: Vec<Child> =
+                    entries.iter().map(|(name, entry)| child(name, Node::Stored(Rc::clone(entry)))).collect();
+                if let Some(base) = self.tree.merged_with(dir.standing, &dir.path)? {
+                    for (name, node) in unless_gone(self.foreign_children(dir))?.iter() {
+                        if find(&entries, name).is_none() && !self.tree.is_taken(&base, name)? {
+                            children.push(child(name, node.clone()));
+                        }
+                    }
+                    children.sort_by(|a, b| a.name.cmp(&b.name));
+                }
+                children
             }
             Node::Host(_) | Node::Custom(_) => {
                 self.foreign_children(dir)?.iter().map(|(name, node)| child(name, node.clone())).collect()
@@ -209,5 +248,13 @@ impl Fs<'_> {
         known.entries += names.len() + 1;
         known.listings.insert(dir.path.clone(), Rc::clone(&names));
         Ok(names)
+    }
+}
+
+/// An overlay's directory stays when the host's is removed, and then holds only its own entries.
+fn unless_gone<T: Default>(from_host: Result<T>) -> Result<T> {
+    match from_host {
+        Err(Fault::Errno(Errno::NotFound | Errno::NotDirectory)) => Ok(T::default()),
+        result => result,
     }
 }

@@ -5,6 +5,8 @@ use std::time::SystemTime;
 
 use foldhash::HashMap;
 
+use super::overlays::join_bases;
+use crate::overlay::{in_tree, is_apply};
 use crate::store::archive::{CommitRow, Span};
 use crate::store::backend::{BranchId, Effect, Head, Logged, Result};
 use crate::store::{Entry, Key, NodeId, Snapshot, Store, StoreError};
@@ -115,14 +117,16 @@ impl Iterator for Log {
 impl Log {
     fn advance(&mut self) -> Result<Option<Commit>> {
         while let Some((row, mut lines)) = self.next_lines()? {
-            lines.retain(|line| line.effect != Effect::Touched);
+            // An apply empties an overlay, and changes nothing that a call can see.
+            lines.retain(|line| line.effect != Effect::Touched && !is_apply(&row.actor, &row.call));
             let is_near = |followed: &[u8]| {
-                lines.iter().any(|line| path::is_within(&line.path, followed) || path::is_within(followed, &line.path))
+                let mut paths = lines.iter().map(|line| in_tree(&line.path));
+                paths.any(|path| path::is_within(path, followed) || path::is_within(followed, path))
             };
             if !self.followed.as_deref().is_none_or(is_near) {
                 continue;
             }
-            let mut changes = changes(self.store.steps(self.head, row.number, lines)?);
+            let mut changes = changes(join_bases(self.store.steps(self.head, row.number, lines)?));
             if let Some(followed) = &mut self.followed {
                 follow(followed, &mut changes);
                 if changes.is_empty() {

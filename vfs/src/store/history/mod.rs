@@ -6,6 +6,7 @@ mod branches;
 mod compare;
 mod gc;
 mod log;
+mod overlays;
 mod undo;
 mod verify;
 

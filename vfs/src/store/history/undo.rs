@@ -10,7 +10,9 @@ use foldhash::{HashMap, HashSet};
 
 use super::Commit;
 use super::log::Step;
+use super::overlays::passed_through;
 use crate::diff::is_same;
+use crate::overlay::{in_tree, is_apply};
 use crate::store::backend::{Effect, Result};
 use crate::store::{ChangeSet, Entry, Key, NodeId, Outcome, ReadSet, Snapshot, Store, StoreError, Subtree};
 use crate::{Time, path};
@@ -46,16 +48,24 @@ impl Store {
             return Err(StoreError::NothingToUndo);
         }
         let found = self.at(number)?.log()?.next_lines()?;
-        let (_, lines) = found.filter(|(row, _)| row.number == number).ok_or(StoreError::Expired)?;
-        let (touches, steps): (Vec<Step>, Vec<Step>) =
+        let (row, lines) = found.filter(|(row, _)| row.number == number).ok_or(StoreError::Expired)?;
+        if is_apply(&row.actor, &row.call) {
+            return Err(StoreError::Applied(number));
+        }
+        let (touches, mut steps): (Vec<Step>, Vec<Step>) =
             self.steps(snapshot.head, number, lines)?.into_iter().partition(|step| step.line.effect == Effect::Touched);
         if steps.is_empty() {
             return Err(StoreError::NothingToUndo);
         }
         let present = Present::read(&snapshot)?;
-        let overlap = |path| Err(StoreError::Overlap { commit: number, path });
-        if let Some(path) = present.overlap(&steps)? {
-            return overlap(path);
+        let overlap = |path: BString| Err(StoreError::Overlap { commit: number, path: in_tree(&path).into() });
+        if let Some(first) = present.overlap(&steps)? {
+            // Later commits may need the directories that this one brought into an overlay.
+            let passed = passed_through(&steps);
+            steps.retain(|step| !passed.contains(in_tree(&step.line.path)));
+            if let Some(path) = present.overlap(&steps)?.or(steps.is_empty().then_some(first)) {
+                return overlap(path);
+            }
         }
         let now: Time = SystemTime::now().into();
         let mut changes = ChangeSet::new(actor, format!("wentle undo {number}"), now);

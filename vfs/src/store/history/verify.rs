@@ -181,9 +181,11 @@ impl<'a> Check<'a> {
 
     fn tree(&mut self, branch: &Store) -> Result<()> {
         let snapshot = branch.snapshot()?;
-        let mut listings = snapshot.subtree(NodeId::ROOT, usize::MAX)?;
+        let mut listings = snapshot.subtree(NodeId::TOP, usize::MAX)?;
         let mut ids = HashSet::default();
         let mut stack = vec![(b"/".to_vec(), snapshot.root()?)];
+        let overlays = listings.remove(&NodeId::TOP).unwrap_or_default().into_iter();
+        stack.extend(overlays.filter(|(name, _)| !name.is_empty()).map(|(name, root)| (name.into(), root)));
         while let Some((path, entry)) = stack.pop() {
             let listing = if entry.is_dir() { listings.remove(&entry.id).unwrap_or_default() } else { Vec::new() };
             let subdirs = listing.iter().filter(|(_, child)| child.is_dir()).count() as u32;
