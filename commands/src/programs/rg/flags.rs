@@ -176,7 +176,8 @@ pub(super) fn read<'a>(words: &'a [Vec<u8>], mut take: impl FnMut(Given<'a>) -> 
             [b'-', b'-', ..] => {
                 let (name, value) =
                     word.split_once_str("=").map_or((&word[..], None), |(name, value)| (name, Some(value)));
-                take(Name::find(name)?.given(value, &mut words)?)?;
+                // A name of one letter is a short flag, however many dashes it has.
+                take(Name::find(if name.len() == 3 { &name[1..] } else { name })?.given(value, &mut words)?)?;
             }
             [b'-', letters @ ..] if !letters.is_empty() => {
                 for (start, end, _) in letters.char_indices() {

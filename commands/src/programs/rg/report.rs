@@ -143,7 +143,7 @@ impl<'r, 'a> Report<'r, 'a> {
         }
         self.has_stopped = match rg.mode {
             _ if rg.is_quiet => !rg.has_stats,
-            Mode::FilesWithMatches => !rg.has_stats,
+            Mode::FilesWithMatches => !rg.has_stats && !rg.invert,
             Mode::Lines => self.first_nul.is_some(),
             _ => false,
         };

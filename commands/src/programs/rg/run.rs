@@ -58,17 +58,10 @@ pub(super) fn run(rg: &Rg, cx: &mut Context<'_>) -> Result<u8> {
         has_match: false,
         has_failed: false,
     };
-    for path in paths {
-        run.operand(path, cx)?;
-    }
-    run.drain_queue(cx)?;
-    if is_implicit && rg.searches() && !run.has_files {
-        let message = "No files were searched, which means ripgrep probably applied a filter you didn't expect.\n\
-                       Running with --debug will show why files are being skipped.";
-        run.fail(message.as_bytes(), cx)?;
-    }
-    if let Some(search) = run.search.as_ref().filter(|_| rg.has_stats) {
-        search.print_totals(cx)?;
+    match run.all(paths, cx) {
+        // ripgrep ends quietly when its reader is gone, with the status of the files that it has finished.
+        Err(Failure::Write(Errno::BrokenPipe)) => {}
+        other => other?,
     }
     run.has_failed |= run.filter.ignores.has_failed;
     Ok(if run.has_failed && !(run.has_match && rg.is_quiet) { 2 } else { u8::from(!run.has_match) })
@@ -109,6 +102,21 @@ impl<'a> Run<'_, 'a> {
     /// Whether `-q` has its answer.
     fn is_over(&self) -> bool {
         self.has_match && self.rg.is_quiet && !self.rg.has_stats
+    }
+
+    fn all(&mut self, paths: &[Vec<u8>], cx: &mut Context<'a>) -> Result<()> {
+        paths.iter().try_for_each(|path| self.operand(path, cx))?;
+        self.drain_queue(cx)?;
+        if self.hidden > 0 && self.rg.searches() && !self.has_files {
+            let message = "No files were searched, which means ripgrep probably applied a filter you didn't expect.\n\
+                           Running with --debug will show why files are being skipped.";
+            self.fail(message.as_bytes(), cx)?;
+        }
+        if let Some(search) = self.search.as_ref().filter(|_| self.rg.has_stats) {
+            search.print_totals(cx)?;
+        }
+        // ripgrep does not notice if its last write fails.
+        cx.out.flush().write_error().map(drop)
     }
 
     fn operand(&mut self, root: &[u8], cx: &mut Context<'a>) -> Result<()> {

@@ -228,9 +228,10 @@ impl<'s, 'r, 'a> Spans<'s, 'r, 'a> {
                 matcher.find_at(&self.text[start..], 0, task)?.map(|found| start + found.start..start + found.end);
             let lines = found.clone().map_or(end..end, |found| self.lines_of(found));
             if rg.invert {
-                while start < lines.start && left > 0 {
+                // ripgrep looks at `-m` only between runs of lines.
+                while start < lines.start && !self.is_done {
                     let line = self.lines_of(start..start);
-                    (start, left) = (line.end, left - 1);
+                    (start, left) = (line.end, left.saturating_sub(1));
                     self.select(line)?;
                 }
                 start = lines.end;
