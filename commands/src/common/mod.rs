@@ -1,6 +1,7 @@
 //! What several programs, and the shell, have in common.
 
 pub(crate) mod backup;
+pub mod base_encoding;
 pub(crate) mod canonical;
 pub mod charset;
 pub mod condition;
@@ -9,9 +10,11 @@ pub mod count;
 pub mod decimal;
 pub(crate) mod destination;
 pub(crate) mod directories;
+pub(crate) mod dump;
 pub mod escape;
 pub(crate) mod excerpt;
 pub(crate) mod field;
+pub mod hex;
 pub mod identity;
 pub mod lines;
 pub mod mode;

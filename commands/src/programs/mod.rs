@@ -1,12 +1,16 @@
 //! The programs, one module each.
 
+mod base_encoding;
 mod cat;
+mod checksum;
 mod chmod;
 mod cp;
 mod cut;
+mod date;
 mod du;
 mod echo;
 mod env;
+mod expr;
 mod find;
 mod grep;
 mod head;
@@ -21,6 +25,7 @@ mod mktemp;
 mod mv;
 mod name_parts;
 mod nl;
+mod od;
 mod printf;
 mod pwd;
 mod readlink;
@@ -48,6 +53,7 @@ mod unlink;
 mod wc;
 mod which;
 mod xargs;
+mod xxd;
 mod yes;
 
 use crate::Spec;
@@ -55,12 +61,23 @@ use crate::Spec;
 /// Every program, in no particular order.
 #[rustfmt::skip]
 pub static PROGRAMS: &[&Spec] = &[
+    &base_encoding::BASE32,
+    &base_encoding::BASE64,
     &cat::SPEC,
+    &checksum::CKSUM,
+    &checksum::MD5,
+    &checksum::SHA1,
+    &checksum::SHA224,
+    &checksum::SHA256,
+    &checksum::SHA384,
+    &checksum::SHA512,
     &chmod::SPEC,
     &cp::SPEC,
     &cut::SPEC,
+    &date::SPEC,
     &du::SPEC,
     &echo::SPEC,
+    &expr::SPEC,
     &find::SPEC,
     &grep::EGREP,
     &grep::FGREP,
@@ -82,6 +99,7 @@ pub static PROGRAMS: &[&Spec] = &[
     &machine::HOSTNAME,
     &machine::NPROC,
     &machine::UNAME,
+    &od::SPEC,
     &printf::SPEC,
     &pwd::SPEC,
     &readlink::SPEC,
@@ -112,5 +130,6 @@ pub static PROGRAMS: &[&Spec] = &[
     &wc::SPEC,
     &which::SPEC,
     &xargs::SPEC,
+    &xxd::SPEC,
     &yes::SPEC,
 ];

@@ -14,7 +14,7 @@ const IN_THE_REFERENCE: &[(&str, &str)] = &[
     ("link", "there are no hard links; use `ln -s` or `cp`"),
     ("mkfifo mknod", "use a pipe or a temporary file"),
     ("bunzip2 bzcat bzcmp bzdiff bzegrep bzfgrep bzgrep bzip2 bzip2recover bzless bzmore", "use gzip"),
-    ("b2sum sha224sum sha384sum sum", "use sha256sum"),
+    ("b2sum sum", "use sha256sum"),
     ("basenc", "use base64, base32 or xxd"),
     ("chroot nice nohup stdbuf", "run the command without it"),
     ("csplit", "use split or awk"),

@@ -4,6 +4,7 @@ use wentle_runtime::Task;
 
 use super::Native::{self, Function};
 use super::Table;
+use crate::common::base_encoding::BASE64;
 use crate::programs::jq::escape::{Eval, allot, error, unfit};
 use crate::programs::jq::eval::Machine;
 use crate::programs::jq::json::{Style, to_text};
@@ -11,8 +12,6 @@ use crate::programs::jq::value::Value;
 
 pub const FORMAT: Native = Function(format);
 pub const TABLE: Table = &[("format", 1, FORMAT)];
-
-const BASE64: &[u8; 64] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
 /// Characters and what stands for them.
 type Escapes = &'static [(char, &'static str)];
@@ -56,7 +55,7 @@ fn format(machine: &Machine<'_>, input: Value, args: &[Value]) -> Eval<Value> {
         "html" => escape(&text()?, HTML).into(),
         "uri" => encode_uri(&text()?).into(),
         "urid" => decode(&text()?, |text| decode_uri(text).ok_or("is not a valid uri encoding"))?,
-        "base64" => encode_base64(text()?.as_bytes()).into(),
+        "base64" => BASE64.encode(text()?.as_bytes()).into(),
         "base64d" => decode(&text()?, decode_base64)?,
         _ => return Err(error(format!("{name} is not a valid format"))),
     })
@@ -110,28 +109,16 @@ fn decode_uri(text: &str) -> Option<Vec<u8>> {
     str::from_utf8(&bytes).is_ok().then_some(bytes)
 }
 
-fn encode_base64(bytes: &[u8]) -> String {
-    let mut text = String::new();
-    for group in bytes.chunks(3) {
-        let bits = group.iter().fold(0, |bits, &byte| bits << 8 | usize::from(byte)) << (8 * (3 - group.len()));
-        let digit =
-            |index: usize| if index <= group.len() { BASE64[bits >> (18 - 6 * index) & 63].into() } else { '=' };
-        text.extend((0..4).map(digit));
-    }
-    text
-}
-
 /// Padding is optional, and ends the data.
 fn decode_base64(text: &str) -> Result<Vec<u8>, &'static str> {
     let mut bytes = Vec::new();
     for group in text.split('=').next().unwrap_or_default().as_bytes().chunks(4) {
-        let bits =
-            group.iter().try_fold(0, |bits, digit| Some(bits << 6 | BASE64.iter().position(|known| known == digit)?));
+        let bits = group.iter().try_fold(0, |bits, &digit| Some(bits << 6 | u32::from(BASE64.value(digit)?)));
         let bits = bits.ok_or("is not valid base64 data")? << (6 * (4 - group.len()));
         if group.len() == 1 {
             return Err("trailing base64 byte found");
         }
-        bytes.extend_from_slice(&(bits as u32).to_be_bytes()[1..group.len()]);
+        bytes.extend_from_slice(&bits.to_be_bytes()[1..group.len()]);
     }
     Ok(bytes)
 }
