@@ -1,16 +1,18 @@
 //! Writing a committed call's changes out to the read-write host folders.
 
 use wentle_runtime::{Stop, StopKind};
-use wentle_vfs::{Overlay, OverlayError, StoreError};
+use wentle_vfs::{Overlay, OverlayError, StoreError, path};
 
 use crate::Outcome;
 use crate::setup::Setup;
 
-/// Applies the overlays of the read-write mounts. If that is refused, the call's commit is undone and it is stopped.
+/// Applies the overlays of the read-write mounts that the call changed.
+///
+/// If that is refused, the call's commit is undone and it is stopped.
 pub(crate) fn write_through(setup: &Setup, outcome: &mut Outcome) -> Result<(), StoreError> {
     let Some(commit) = outcome.commit else { return Ok(()) };
     let mut overlays = setup.store.overlays()?;
-    overlays.retain(|overlay| setup.mounts.is_written_through(overlay));
+    overlays.retain(|overlay| setup.mounts.is_written_through(overlay) && has_changed(outcome, overlay));
     let error = match Overlay::apply_all(&overlays) {
         Ok(_) => return Ok(()),
         Err(OverlayError::Store(error)) => return Err(error),
@@ -35,9 +37,14 @@ pub(crate) fn write_through(setup: &Setup, outcome: &mut Outcome) -> Result<(), 
             (outcome.commit, outcome.diff) = Default::default();
         }
         None | Some(Err(StoreError::Overlap { .. })) => outcome.add_notice(&format!(
-            "not all of the changes reached the real folder ({reason}); the next call that writes tries again"
+            "not all of the changes reached the real folder ({reason}); the next call that writes there tries again"
         )),
         Some(Err(error)) => return Err(error),
     }
     Ok(())
+}
+
+fn has_changed(outcome: &Outcome, overlay: &Overlay) -> bool {
+    let mut paths = outcome.changes().iter().flat_map(|change| [Some(change.path()), change.renamed_from()]).flatten();
+    paths.any(|changed| path::is_within(changed, overlay.path()))
 }

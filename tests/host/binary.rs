@@ -76,9 +76,10 @@ fn no_mount_shows_or_replaces_the_stores_own_files() {
     project.ok(&["verify"]);
 }
 
-#[test]
-fn a_killed_apply_is_finished_by_the_next() {
-    const FILES: usize = 3000;
+const FILES: usize = 3000;
+
+/// A project whose apply was killed, unless that wrote all its files first.
+fn half_applied() -> Option<Project> {
     let project = Project::new();
     project.call(&format!("rm -r d; echo x >> a; mkdir n; for i in {{1..{FILES}}}; do echo $i > n/$i; done"));
     let mut apply = command(&project.top, &["apply", "--db", "s.db"]).spawn().unwrap();
@@ -87,6 +88,12 @@ fn a_killed_apply_is_finished_by_the_next() {
     }
     apply.kill().unwrap();
     apply.wait().unwrap();
+    (project.path("n").read_dir().unwrap().count() < FILES).then_some(project)
+}
+
+#[test]
+fn a_killed_apply_is_finished_by_the_next() {
+    let project = (0..20).find_map(|_| half_applied()).expect("one kill comes in time");
     assert_eq!(project.call("cat a; cat n/* | wc -l"), format!("a\nx\n{FILES}\n"));
 
     project.ok(&["apply"]);

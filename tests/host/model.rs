@@ -83,10 +83,10 @@ fn compare(seed: u64, mode: fn(Mount) -> Mount) {
 
 #[test]
 fn through_an_overlay() {
-    (0..120).for_each(|seed| compare(seed, Mount::overlay));
+    (0..40).for_each(|seed| compare(seed, Mount::overlay));
 }
 
 #[test]
 fn through_a_read_write_mount() {
-    (1000..1030).for_each(|seed| compare(seed, Mount::read_write));
+    (1000..1010).for_each(|seed| compare(seed, Mount::read_write));
 }

@@ -93,6 +93,25 @@ fn rules_hold_for_what_is_still_the_hosts() {
 }
 
 #[test]
+fn a_socket_can_be_removed_but_not_moved() {
+    let project = Project::new();
+    drop(std::os::unix::net::UnixListener::bind(project.path("d/s")).unwrap());
+    let mut shell = project.shell(project.mount().read_write());
+    assert_eq!(shell.run("mv d m").unwrap().stopped().map(|stop| stop.kind()), Some(StopKind::Unsupported));
+    assert_eq!(shell.run("rm -f d/s; mv d m").unwrap().text(), "");
+    assert_eq!(project.read("m/a"), "d/a\n");
+}
+
+#[test]
+fn a_waiting_conflict_stops_only_the_calls_that_write_to_its_folder() {
+    let project = Project::new();
+    project.run("echo x >> a");
+    project.write("a", "the host's\n");
+    let mut shell = project.shell(project.mount().read_write());
+    assert_eq!(["touch /tmp/t", "touch n"].map(|call| shell.run(call).unwrap().status()), [0, 125]);
+}
+
+#[test]
 fn mounts_nest_in_an_overlay() {
     let project = Project::new();
     let builder = Shell::builder(project.store.clone()).mount(project.mount().overlay()).mount(Mount::at("/p/x/notes"));

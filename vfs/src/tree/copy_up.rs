@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use wentle_runtime::{Reservation, Stop, StopKind};
 
 use super::cache::{MOST_ENTRIES, Purpose};
-use super::fault::{Result, require};
+use super::fault::{Fault, Result, require, sys};
 use super::file::Backing;
 use super::host::{HostFile, HostPath};
 use super::node::{Node, Place, Standing};
@@ -197,18 +197,27 @@ impl Tree {
         Ok(match host.kind {
             Kind::Directory => Body::Directory { subdirs: 0 },
             Kind::Link => Body::Symlink(self.folders.borrow_mut().read_link(at)?.into()),
-            Kind::File if need == Need::Content => Body::File(self.host_content(at, held)?),
+            Kind::File if need == Need::Content => match self.host_content(at, held) {
+                Err(Fault::Errno(Errno::Denied)) => return Err(self.cannot_copy()),
+                content => Body::File(content?),
+            },
             Kind::File => {
                 let total = self.bases.borrow().read_for_diff.saturating_add(host.size);
                 if total > MOST_READ_FOR_DIFF {
                     return Ok(Body::Whiteout);
                 }
                 self.bases.borrow_mut().read_for_diff = total;
-                super::fault::sys(|| self.host_content(at, held))?.map_or(Body::Whiteout, Body::File)
+                sys(|| self.host_content(at, held))?.map_or(Body::Whiteout, Body::File)
             }
             Kind::Device | Kind::Pipe if need == Need::Removal => Body::Whiteout,
-            Kind::Device | Kind::Pipe => return Err(Errno::Denied.into()),
+            Kind::Device | Kind::Pipe => return Err(self.cannot_copy()),
         })
+    }
+
+    /// It names no path, since the file may be a hidden one in a directory that is being moved.
+    fn cannot_copy(&self) -> Fault {
+        let what = "moving or changing a real file that is unreadable, or is a socket, pipe or device";
+        self.budget.stop(Stop::unsupported(what, "leave it where it is, or remove it")).into()
     }
 
     fn host_content(&self, at: HostPath<'_>, held: &mut Reservation) -> Result<Content> {
