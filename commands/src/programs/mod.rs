@@ -1,6 +1,7 @@
 //! The programs, one module each.
 
 mod base_encoding;
+mod bc;
 mod cat;
 mod checksum;
 mod chmod;
@@ -63,6 +64,7 @@ use crate::Spec;
 pub static PROGRAMS: &[&Spec] = &[
     &base_encoding::BASE32,
     &base_encoding::BASE64,
+    &bc::SPEC,
     &cat::SPEC,
     &checksum::CKSUM,
     &checksum::MD5,
