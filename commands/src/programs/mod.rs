@@ -8,12 +8,14 @@ mod chmod;
 mod cp;
 mod cut;
 mod date;
+mod dd;
 mod du;
 mod echo;
 mod env;
 mod expr;
 mod find;
 mod grep;
+mod gzip;
 mod head;
 mod id;
 mod install;
@@ -27,6 +29,7 @@ mod mv;
 mod name_parts;
 mod nl;
 mod od;
+mod patch;
 mod printf;
 mod pwd;
 mod readlink;
@@ -38,9 +41,11 @@ mod sed;
 mod seq;
 mod sleep;
 mod sort;
+mod split;
 mod stat;
 mod sync;
 mod tail;
+mod tar;
 mod tee;
 mod test;
 mod timeout;
@@ -77,6 +82,7 @@ pub static PROGRAMS: &[&Spec] = &[
     &cp::SPEC,
     &cut::SPEC,
     &date::SPEC,
+    &dd::SPEC,
     &du::SPEC,
     &echo::SPEC,
     &expr::SPEC,
@@ -84,6 +90,9 @@ pub static PROGRAMS: &[&Spec] = &[
     &grep::EGREP,
     &grep::FGREP,
     &grep::SPEC,
+    &gzip::GUNZIP,
+    &gzip::GZIP,
+    &gzip::ZCAT,
     &head::SPEC,
     &install::SPEC,
     &ln::SPEC,
@@ -102,6 +111,7 @@ pub static PROGRAMS: &[&Spec] = &[
     &machine::NPROC,
     &machine::UNAME,
     &od::SPEC,
+    &patch::SPEC,
     &printf::SPEC,
     &pwd::SPEC,
     &readlink::SPEC,
@@ -110,10 +120,12 @@ pub static PROGRAMS: &[&Spec] = &[
     &rm::SPEC,
     &rmdir::SPEC,
     &seq::SPEC,
+    &split::SPEC,
     &stat::SPEC,
     &sync::SPEC,
     &sleep::SPEC,
     &tail::SPEC,
+    &tar::SPEC,
     &tee::SPEC,
     &test::BRACKET,
     &test::TEST,

@@ -1,0 +1,241 @@
+//! Writes files into a new archive, or at the end of an old one.
+
+use std::collections::HashMap;
+
+use wentle_runtime::Reservation;
+use wentle_vfs::{Errno, Kind, Metadata, OpenMode, path};
+
+use super::header::{self, Account, BLOCK, Member, padding};
+use super::listing::Listing;
+use super::names::{Confiner, Item, Name, Names, check_directory};
+use super::read::Reader;
+use super::{Flag, Tar, cannot, fatal, quote};
+use crate::common::identity::{USER_ID, USER_NAME};
+use crate::common::time::parse_date;
+use crate::common::walk::{Links, Visit, Walk};
+use crate::programs::gzip::format::{Encoder, Origin};
+use crate::{Context, Failure, Input, Output, Result, bytes};
+
+/// An archive is a whole number of records.
+const RECORD: u64 = 20 * BLOCK as u64;
+
+struct Writer<'t, 'a> {
+    tar: &'t Tar,
+    /// `None` is the standard output.
+    file: Option<Output<'a>>,
+    encoder: Option<Encoder>,
+    length: u64,
+    /// The inode of the archive, which must not go into itself.
+    own_inode: Option<u64>,
+    mtime: Option<i64>,
+    listing: Listing<'t>,
+    confiner: Confiner,
+    /// The first name of each file, where one can be met twice.
+    seen: Option<HashMap<u64, Vec<u8>>>,
+    /// The paths and names to remove at the end, each directory after its entries.
+    archived: Vec<(Vec<u8>, Vec<u8>)>,
+    memory: Reservation,
+}
+
+pub(super) fn run(tar: &Tar, cx: &mut Context<'_>) -> Result<()> {
+    let mtime = tar.mtime.as_deref().map(|text| moment(tar, cx, text)).transpose()?;
+    let names = Names::gather(tar, cx)?;
+    let mut writer = Writer::open(tar, cx, mtime)?;
+    let has_many = names.names.len() > 1 || tar.has(Flag::FilesFrom) || tar.has(Flag::Dereference);
+    writer.seen = (has_many && !tar.has(Flag::HardDereference)).then(HashMap::new);
+    for name in &names.names {
+        check_directory(cx, &name.directory)?;
+        writer.add_tree(cx, &names, name)?;
+    }
+    writer.finish(cx)?;
+    let idle = tar.items.iter().rposition(Item::names_files).map_or(&[][..], |last| &tar.items[last + 1..]);
+    if !idle.is_empty() {
+        cx.error(
+            "The following options were used after any non-optional arguments in archive create or update mode.  \
+            These options are positional and affect only arguments that follow them.  Please, rearrange them properly.",
+        )?;
+    }
+    idle.iter().try_for_each(|item| cx.error(bytes![item.spelling(cx).unwrap_or_default(), " has no effect"]))
+}
+
+/// The time that `--mtime` gives.
+fn moment(tar: &Tar, cx: &mut Context<'_>, text: &[u8]) -> Result<i64> {
+    if matches!(text, [b'/' | b'.', ..]) {
+        let missing = |errno| Failure::usage(bytes![cannot(cx, "stat", text, errno), "\ntar: Date sample file not found"]);
+        return Ok(cx.fs.lstat(text)?.map_err(missing)?.modified.seconds());
+    }
+    let zone = cx.zone();
+    let moment = parse_date(text, cx.now().into(), &zone)
+        .ok_or_else(|| Failure::unsupported("a date that tar cannot read", "write it as 2024-01-31 or @SECONDS"))?;
+    let local = zone.local(moment.seconds, 0).format(b"%Y-%m-%d %H:%M:%S", crate::common::time::Dialect::Libc)?;
+    if tar.verbosity > 0 && local != text {
+        cx.warn(bytes!["Option --mtime: Treating date '", text, "' as ", local])?;
+    }
+    Ok(moment.seconds)
+}
+
+impl<'t, 'a> Writer<'t, 'a> {
+    fn open(tar: &'t Tar, cx: &mut Context<'a>, mtime: Option<i64>) -> Result<Self> {
+        let appends = tar.operation == Some(Flag::Append);
+        let is_compressed = tar.has(Flag::Gzip) || !appends && tar.has(Flag::AutoCompress) && tar.has_gzip_suffix()?;
+        let opening = if appends { OpenMode::READ_WRITE } else { OpenMode::WRITE };
+        let file = tar.archive.as_ref().map(|name| cx.create(name, opening)).transpose()?;
+        let mut file = file.transpose().map_err(|errno| tar.cannot_open(cx, errno, is_compressed))?;
+        let mut length = 0;
+        if appends {
+            let mut reader = Reader::open(tar, cx)?;
+            while reader.next(cx)?.is_some() {}
+            if cx.status() != 0 {
+                return Err(Failure::unsupported("appending to a damaged archive", "make a new one with -c"));
+            }
+            length = reader.used_blocks * BLOCK as u64;
+        }
+        let out = file.as_mut().unwrap_or(&mut cx.out);
+        let own = out.stream().file().inspect(|own| own.seek(own.position() + length));
+        let own_inode = own.map(|own| own.metadata().inode).filter(|_| !is_compressed);
+        let encoder = is_compressed.then(|| Encoder::start(out, 6, &Origin::default())).transpose()?;
+        let (listing, memory) = (Listing::new(tar, cx), cx.reservation());
+        let (confiner, seen, archived) = Default::default();
+        Ok(Self { tar, file, encoder, length, own_inode, mtime, listing, confiner, seen, archived, memory })
+    }
+
+    fn write(&mut self, cx: &mut Context<'a>, bytes: &[u8]) -> Result<()> {
+        self.length += bytes.len() as u64;
+        let (task, out) = (cx.task, self.file.as_mut().unwrap_or(&mut cx.out));
+        match &mut self.encoder {
+            Some(encoder) => {
+                task.tick_by(bytes.len() / 16)?;
+                encoder.write(out, bytes)
+            }
+            None => out.write(bytes),
+        }
+    }
+
+    fn complain(&self, cx: &mut Context<'_>, action: &str, name: &[u8], errno: Errno) -> Result<()> {
+        if self.tar.has(Flag::IgnoreFailedRead) {
+            return cx.warn(bytes![quote(cx, name), ": Warning: Cannot ", action, ": ", errno]);
+        }
+        cx.error(cannot(cx, action, name, errno))
+    }
+
+    fn add_tree(&mut self, cx: &mut Context<'a>, names: &Names, root: &Name) -> Result<()> {
+        let text = path::trim_slashes(&root.text);
+        let start = if text.is_empty() { Vec::new() } else { path::join(&root.directory, text) };
+        let mut walk = Walk::new(cx.fs, &start, if self.tar.has(Flag::Dereference) { Links::Always } else { Links::Never });
+        while let Some(visit) = walk.advance()? {
+            let name = if walk.depth() == 0 { text.to_vec() } else { path::join(text, walk.relative_path()) };
+            if names.excludes(&name, root.exclusions, cx.task)? {
+                walk.prune();
+                continue;
+            }
+            let stored = match visit {
+                Visit::Leave | Visit::Unreadable(_) => Vec::new(),
+                _ => self.confiner.confine(self.tar, cx, &name, "member names")?,
+            };
+            let is_done = match (visit, walk.metadata().copied()) {
+                (Visit::Missing(errno), _) => self.complain(cx, "stat", &name, errno).map(|()| false)?,
+                (Visit::Dangling | Visit::Cycle, _) => {
+                    return Err(Failure::unsupported("`tar -h` on a broken or circular link", "exclude the link"));
+                }
+                (Visit::Leaf | Visit::Enter, Some(metadata)) => {
+                    let is_added = self.add(cx, &walk, metadata, &name, stored)?;
+                    if !is_added || root.matching.is_flat {
+                        walk.prune();
+                    }
+                    is_added && visit == Visit::Leaf
+                }
+                _ => visit == Visit::Leave,
+            };
+            if is_done && self.tar.has(Flag::RemoveFiles) {
+                self.memory.grow(2 * (size_of::<Vec<u8>>() + walk.path().len()))?;
+                self.archived.push((walk.path().to_vec(), name));
+            }
+        }
+        Ok(())
+    }
+
+    fn describe(&self, cx: &Context<'_>, metadata: Metadata, name: Vec<u8>) -> Member {
+        let tar = self.tar;
+        let account = |chosen: &Option<Account>| {
+            let account = chosen.clone().unwrap_or(Account { name: USER_NAME.into(), id: USER_ID.into() });
+            if tar.has(Flag::NumericOwner) { Account { name: Vec::new(), ..account } } else { account }
+        };
+        let own_time = metadata.modified.seconds();
+        let modified = self.mtime.filter(|&time| !tar.has(Flag::ClampMtime) || time < own_time).unwrap_or(own_time);
+        let mode = tar.mode.as_ref().map_or(metadata.mode, |change| change.apply(metadata.mode, metadata.is_dir(), cx.fs.umask));
+        Member { name, mode, modified, owner: account(&tar.owner), group: account(&tar.group), ..Member::default() }
+    }
+
+    /// Adds the file that `walk` is at, and says whether that could be done.
+    fn add(&mut self, cx: &mut Context<'a>, walk: &Walk<'_>, metadata: Metadata, name: &[u8], stored: Vec<u8>) -> Result<bool> {
+        if Some(metadata.inode) == self.own_inode {
+            return cx.warn(bytes![quote(cx, name), ": file is the archive; not dumped"]).map(|()| false);
+        }
+        let mut member = self.describe(cx, metadata, stored);
+        let (mut shown, mut content) = (name.to_vec(), None);
+        let earlier = self.seen.as_ref().and_then(|seen| seen.get(&metadata.inode)).cloned();
+        let opened = match (metadata.kind, earlier) {
+            (Kind::Directory, _) => {
+                member.kind = header::DIRECTORY;
+                [&mut member.name, &mut shown].into_iter().for_each(|name| path::push(name, b""));
+                cx.fs.may(walk.path(), wentle_vfs::Permission::Read)?
+            }
+            (_, Some(earlier)) => {
+                (member.kind, member.target) = (header::HARD_LINK, earlier);
+                Ok(())
+            }
+            (Kind::Link, None) => {
+                member.kind = header::LINK;
+                cx.fs.read_link(walk.path())?.map(|target| member.target = target)
+            }
+            (Kind::File, None) => {
+                (member.kind, member.size) = (header::FILE, metadata.size);
+                cx.open(walk.path())?.map(|input| content = Some(input))
+            }
+            _ => return Err(Failure::unsupported("archiving a device or a pipe", "copy it to a file first")),
+        };
+        if let Err(errno) = opened {
+            return self.complain(cx, "open", name, errno).map(|()| false);
+        }
+        self.listing.print(cx, &member, &shown)?;
+        self.write(cx, &member.encode(self.tar.format)?)?;
+        if let Some(input) = content {
+            self.copy(cx, input, member.size)?;
+        }
+        if let Some(seen) = self.seen.as_mut().filter(|_| matches!(member.kind, header::FILE | header::LINK)) {
+            self.memory.grow(size_of::<(u64, Vec<u8>)>() + name.len())?;
+            seen.insert(metadata.inode, self.confiner.confine(self.tar, cx, name, "hard link targets")?);
+        }
+        Ok(true)
+    }
+
+    fn copy(&mut self, cx: &mut Context<'a>, mut input: Input<'_>, size: u64) -> Result<()> {
+        let mut left = size;
+        while left > 0 {
+            let block = input.block()?.ok_or_else(|| Failure::unsupported("archiving a file that shrinks", ""))?;
+            let block = &block[..left.min(block.len() as u64) as usize];
+            self.write(cx, block)?;
+            left -= block.len() as u64;
+        }
+        self.write(cx, &[0; BLOCK][..padding(size)])
+    }
+
+    fn finish(mut self, cx: &mut Context<'a>) -> Result<()> {
+        let end = (self.length + 2 * BLOCK as u64).next_multiple_of(RECORD);
+        self.write(cx, &vec![0; (end - self.length) as usize])?;
+        let out = self.file.as_mut().unwrap_or(&mut cx.out);
+        self.encoder.map(|encoder| encoder.finish(out)).transpose()?;
+        out.flush().map_err(|failure| match (failure, &self.tar.archive) {
+            (Failure::Write(errno), Some(name)) => fatal(cannot(cx, "write", name, errno)),
+            (other, _) => other,
+        })?;
+        for (place, name) in self.archived {
+            let (action, removed) = match cx.fs.remove_file(&place)? {
+                Err(Errno::IsDirectory) => ("rmdir", cx.fs.remove_dir(&place)?),
+                other => ("unlink", other),
+            };
+            removed.or_else(|errno| cx.error(cannot(cx, action, &name, errno)))?;
+        }
+        Ok(())
+    }
+}
