@@ -79,8 +79,10 @@ impl Amount {
             let syntax = CountSyntax::new("bcEGkKMPQRTwYZ");
             let plain = factor.strip_suffix(b"B").filter(|rest| rest.last().is_some_and(u8::is_ascii_digit));
             let factor = syntax.parse(plain.unwrap_or(factor));
-            let factor = factor.map_err(|error| if error == CountError::Overflow { too_large() } else { invalid("") })?;
-            number = number.checked_mul(factor).filter(|&number| i64::try_from(number).is_ok()).ok_or_else(too_large)?;
+            let factor =
+                factor.map_err(|error| if error == CountError::Overflow { too_large() } else { invalid("") })?;
+            number =
+                number.checked_mul(factor).filter(|&number| i64::try_from(number).is_ok()).ok_or_else(too_large)?;
         }
         if number < least { Err(invalid("")) } else { Ok(Self { number, is_bytes: text.contains(&b'B') }) }
     }
@@ -172,7 +174,10 @@ impl Invocation for Dd {
         }
         if self.status != Some("none") {
             let Records { whole, partial, .. } = read;
-            cx.write_stderr(format!("{whole}+{partial} records in\n{}+{} records out\n", written.whole, written.partial))?;
+            cx.write_stderr(format!(
+                "{whole}+{partial} records in\n{}+{} records out\n",
+                written.whole, written.partial
+            ))?;
         }
         if matches!(self.status, None | Some("progress")) {
             cx.write_stderr(transfer_line(written.bytes, cx.budget().elapsed().saturating_sub(started)))?;
@@ -261,20 +266,24 @@ impl Dd {
         let mut left = self.count.map_or(u64::MAX, |count| count.bytes(self.input_block));
         let (pads, lowers, raises) = (self.converts("sync"), self.converts("lcase"), self.converts("ucase"));
         let (mut block, mut memory, mut unblocked) = (Vec::new(), task.budget().reservation(), 0);
-let available = input.file().map_or(u64::MAX, |file| file.metadata().size);
+        let available = input.file().map_or(u64::MAX, |file| file.metadata().size);
         while left > 0 {
             task.tick()?;
             let size = left.min(self.input_block as u64);
             left -= size;
             memory.resize(size.min(available) as usize)?;
-self.fill(input, size as usize, &mut block)?;
-let length = block.len();
+            self.fill(input, size as usize, &mut block)?;
+            let length = block.len();
             if length == 0 {
                 break;
             }
             read.add(length, self.input_block);
-if lowers { block.make_ascii_lowercase(); } else if raises { block.make_ascii_uppercase(); }
-out.write(&block)?;
+            if lowers {
+                block.make_ascii_lowercase();
+            } else if raises {
+                block.make_ascii_uppercase();
+            }
+            out.write(&block)?;
             let padded = if pads { self.input_block } else { length };
             out.pad(0, padded - length)?;
             if self.keeps_blocks {
@@ -301,7 +310,11 @@ fn transfer_line(bytes: u64, time: Duration) -> String {
         1 => "1 byte".to_string(),
         ..1000 => format!("{bytes} bytes"),
         1000..1024 => format!("{bytes} bytes ({})", decimal(bytes as f64)),
-        _ => format!("{bytes} bytes ({}, {})", decimal(bytes as f64), scaled(bytes as f64, 1024.0, ["KiB", "MiB", "GiB", "TiB"])),
+        _ => format!(
+            "{bytes} bytes ({}, {})",
+            decimal(bytes as f64),
+            scaled(bytes as f64, 1024.0, ["KiB", "MiB", "GiB", "TiB"])
+        ),
     };
     let seconds = time.as_micros().max(100) as f64 / 1e6;
     format!("{size} copied, {seconds} s, {}/s\n", decimal(bytes as f64 / seconds))

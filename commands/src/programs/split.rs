@@ -4,7 +4,9 @@ use bstr::ByteSlice;
 use wentle_vfs::{Errno, OpenMode, path};
 
 use crate::common::count::CountSyntax;
-use crate::{Args, Context, Effects, Failure, Input, Invocation, Options, Output, Recover, Result, Spec, bytes, options};
+use crate::{
+    Args, Context, Effects, Failure, Input, Invocation, Options, Output, Recover, Result, Spec, bytes, options,
+};
 
 pub(super) const SPEC: Spec = Spec::new(
     "split",
@@ -80,7 +82,8 @@ fn shares(args: Args<'_>, text: &[u8]) -> Result<Way> {
         [b'r', b'/', rest @ ..] => (Unit::Turns, rest),
         text => (Unit::Bytes, text),
     };
-    let pair = text.split_once_str("/").and_then(|(only, count)| Some((only, CountSyntax::PLAIN.parse(only).ok()?, count)));
+    let pair =
+        text.split_once_str("/").and_then(|(only, count)| Some((only, CountSyntax::PLAIN.parse(only).ok()?, count)));
     let count = positive(args, CountSyntax::PLAIN, "number of chunks", pair.map_or(text, |pair| pair.2))?;
     match pair {
         Some((text, only, _)) if !(1..=count).contains(&only) => {
@@ -132,7 +135,9 @@ fn prepare(args: Args<'_>) -> Result<Box<dyn Invocation>> {
             Flag::Digit => {
                 let continues = digits_word.replace(getopt.words_read()) == Some(getopt.words_read());
                 let so_far = if let (true, Some(Way::Lines(count))) = (continues, way) { count } else { 0 };
-                way = Some(Way::Lines(so_far.saturating_mul(10).saturating_add((getopt.name().as_bytes()[1] - b'0').into())));
+                way = Some(Way::Lines(
+                    so_far.saturating_mul(10).saturating_add((getopt.name().as_bytes()[1] - b'0').into()),
+                ));
             }
             Flag::Elide => elides = true,
             Flag::Unbuffered => {}

@@ -52,7 +52,12 @@ impl Encoder {
         let header = bytes![MAGIC, [DEFLATE, flags], origin.modified.to_le_bytes(), [effort, UNIX], name];
         out.write(&header)?;
         let deflate = Compress::new(Compression::new(level), false);
-        Ok(Self { deflate, sum: Hasher::new(), framing: header.len() as u64 + TRAILER, block: Vec::with_capacity(BLOCK) })
+        Ok(Self {
+            deflate,
+            sum: Hasher::new(),
+            framing: header.len() as u64 + TRAILER,
+            block: Vec::with_capacity(BLOCK),
+        })
     }
 
     pub fn write(&mut self, out: &mut Output<'_>, mut plain: &[u8]) -> Result<()> {

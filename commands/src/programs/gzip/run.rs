@@ -38,7 +38,9 @@ pub(super) fn run(gzip: &Gzip, cx: &mut Context<'_>) -> Result<u8> {
             run.visit(name, &mut pending)?;
         }
     }
-    if let Some(totals) = run.listed.filter(|_| gzip.files.len() > 1 && gzip.verbosity != Verbosity::Quiet) {
+    if let Some(totals) =
+        run.listed.filter(|totals| totals.plain > 0 && gzip.files.len() > 1 && gzip.verbosity != Verbosity::Quiet)
+    {
         let indent = if gzip.verbosity == Verbosity::Verbose { 28 } else { 0 };
         writeln!(run.cx.out, "{:indent$}{} (totals)", "", columns(totals))?;
     }
@@ -103,7 +105,9 @@ impl<'a> Run<'_, 'a> {
             return self.warn(bytes!["gzip: ", name, " ", reason, "\n"]);
         }
         match self.destination(&name)? {
-            Some(destination) => self.convert(Source { name: Some(name), input, metadata: Some(metadata) }, destination),
+            Some(destination) => {
+                self.convert(Source { name: Some(name), input, metadata: Some(metadata) }, destination)
+            }
             None => Ok(()),
         }
     }

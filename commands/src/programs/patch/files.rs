@@ -50,9 +50,9 @@ impl<'p> Files<'p> {
         let mut options = BackupOptions::default();
         options.enable(patch.backups.control.clone().or_else(|| cx.var("PATCH_VERSION_CONTROL")).as_deref());
         options.set_suffix(&cx.var("SIMPLE_BACKUP_SUFFIX").unwrap_or(b".orig".to_vec()));
-        let naming = options.resolve(cx).map_err(|_| {
-            Failure::unsupported("this style of backups for patch", "use simple, numbered or existing")
-        })?;
+        let naming = options
+            .resolve(cx)
+            .map_err(|_| Failure::unsupported("this style of backups for patch", "use simple, numbered or existing"))?;
         let quoter = Quoter::new(patch.quoting.unwrap_or(Style::Shell), cx.charset);
         let (written, waiting, doomed) = Default::default();
         Ok(Self { patch, quoter, naming, written, waiting, doomed, memory: cx.reservation() })
@@ -119,7 +119,9 @@ impl<'p> Files<'p> {
         let place = self.patch.at(&name);
         if is_link {
             self.make_way(cx, &name)?;
-            cx.fs.symlink(&content, &place)?.map_err(|errno| self.failure("Can't create symbolic link", &name, errno))?;
+            cx.fs
+                .symlink(&content, &place)?
+                .map_err(|errno| self.failure("Can't create symbolic link", &name, errno))?;
         } else {
             self.write_afresh(cx, &name, &content, mode)?;
         }
@@ -144,7 +146,9 @@ impl<'p> Files<'p> {
         self.make_way(cx, name)?;
         self.write(cx, name, content, OpenMode::WRITE.exclusive())?;
         let Some(mode) = mode else { return Ok(()) };
-        cx.fs.set_mode(&self.patch.at(name), mode)?.map_err(|errno| self.failure("Can't change the mode of", name, errno))
+        cx.fs
+            .set_mode(&self.patch.at(name), mode)?
+            .map_err(|errno| self.failure("Can't change the mode of", name, errno))
     }
 
     pub fn write(&self, cx: &Context<'_>, name: &[u8], content: &[u8], mode: OpenMode) -> Result<()> {
@@ -186,7 +190,9 @@ impl<'p> Files<'p> {
         match cx.fs.rename(&self.patch.at(name), &self.patch.at(&backup))? {
             Ok(()) => Ok(()),
             Err(Errno::NotFound) => self.write(cx, &backup, b"", OpenMode::WRITE),
-            Err(errno) => Err(fatal(bytes!["Can't rename file ", self.quote(name), " to ", self.quote(&backup), " : ", errno])),
+            Err(errno) => {
+                Err(fatal(bytes!["Can't rename file ", self.quote(name), " to ", self.quote(&backup), " : ", errno]))
+            }
         }
     }
 

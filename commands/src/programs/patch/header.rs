@@ -147,7 +147,12 @@ impl Header {
         if is_zero(ranges) {
             old.claim_no_lines();
         }
-        if ranges.fields_with(char::is_whitespace).nth(1).and_then(|range| range.strip_prefix(b"+")).is_some_and(is_zero) {
+        if ranges
+            .fields_with(char::is_whitespace)
+            .nth(1)
+            .and_then(|range| range.strip_prefix(b"+"))
+            .is_some_and(is_zero)
+        {
             new.claim_no_lines();
         }
     }

@@ -221,7 +221,9 @@ impl Invocation for Patch {
             return Err(files.failure("Can't change to directory", &self.directory, errno));
         }
         let input = match &self.input {
-            Some(name) => cx.open(&self.at(name))?.map_err(|errno| files.failure("Can't open patch file", name, errno))?,
+            Some(name) => {
+                cx.open(&self.at(name))?.map_err(|errno| files.failure("Can't open patch file", name, errno))?
+            }
             None => cx.stdin(),
         };
         let (diff, mut memory) = input.into_bytes().map_err(|failure| match failure {

@@ -42,7 +42,7 @@ struct Tally {
 impl<'s, 'a> Session<'s, 'a> {
     pub fn new(cx: &'s mut Context<'a>, patch: &'s Patch, files: Files<'s>, diff: &'s [u8]) -> Result<Self> {
         if let Some(name) = patch.output.as_ref().filter(|name| *name != b"-" && !patch.dry_run) {
-            files.write(cx, name, b"", OpenMode::WRITE)?;
+            files.write(cx, name, b"", OpenMode::WRITE.mode(0o600))?;
         }
         let reader = Reader { diff, place: Default::default(), margins: Default::default(), cut_reads: 0 };
         let dangerous = Vec::new();
@@ -50,7 +50,11 @@ impl<'s, 'a> Session<'s, 'a> {
     }
 
     pub fn say(&mut self, text: impl AsRef<[u8]>) -> Result<()> {
-        if self.patch.output.as_deref() == Some(b"-") { self.cx.write_stderr_now(text) } else { self.cx.out.write(text) }
+        if self.patch.output.as_deref() == Some(b"-") {
+            self.cx.write_stderr_now(text)
+        } else {
+            self.cx.out.write(text)
+        }
     }
 
     /// Says what `--silent` hides.
@@ -99,7 +103,11 @@ impl<'s, 'a> Session<'s, 'a> {
                     return self.detail("  Ignoring the trailing garbage.\ndone\n");
                 }
                 self.detail("  I can't seem to find a patch in there anywhere.\n")?;
-                return if diff.is_empty() { self.copy_unpatched() } else { Err(fatal("Only garbage was found in the patch input.")) };
+                return if diff.is_empty() {
+                    self.copy_unpatched()
+                } else {
+                    Err(fatal("Only garbage was found in the patch input."))
+                };
             };
             if !header.is_git {
                 self.files.write_waiting(self.cx)?;
@@ -160,8 +168,11 @@ impl<'s, 'a> Session<'s, 'a> {
     fn vet(&mut self, header: &Header, job: &Job) -> Result<()> {
         let name = self.files.quote(&job.source);
         if let Some(found) = job.metadata {
-            let (fits, kind) =
-                if header.is_for_link() { (found.is_link(), "symbolic link") } else { (found.is_file(), "regular file") };
+            let (fits, kind) = if header.is_for_link() {
+                (found.is_link(), "symbolic link")
+            } else {
+                (found.is_file(), "regular file")
+            };
             if !fits {
                 self.say(bytes!["File ", name, " is not a ", kind, " -- refusing to patch\n"])?;
                 self.skip();
@@ -189,7 +200,9 @@ impl<'s, 'a> Session<'s, 'a> {
         let failure = |errno| self.files.failure("Can't open file", &job.source, errno);
         match job.metadata {
             None => Ok((Vec::new(), self.cx.reservation())),
-            Some(found) if found.is_link() => Ok((self.cx.fs.read_link(&place)?.map_err(failure)?, self.cx.reservation())),
+            Some(found) if found.is_link() => {
+                Ok((self.cx.fs.read_link(&place)?.map_err(failure)?, self.cx.reservation()))
+            }
             Some(_) => {
                 let mut input = self.cx.open(&place)?.map_err(failure)?;
                 if job.destination == b"-" {

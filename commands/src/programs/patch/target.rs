@@ -92,7 +92,9 @@ impl Session<'_, '_> {
             None if after != Claim::Nothing && (before, after) != (Claim::Absent, Claim::Empty) => {
                 ("delete", "does not exist")
             }
-            Some(Metadata { size: 0, .. }) if after != Claim::Nothing && (before, after) != (Claim::Empty, Claim::Absent) => {
+            Some(Metadata { size: 0, .. })
+                if after != Claim::Nothing && (before, after) != (Claim::Empty, Claim::Absent) =>
+            {
                 ("empty out", "is already empty")
             }
             Some(Metadata { size: 1.., .. }) if before == Claim::Absent => ("create", "already exists"),
@@ -100,7 +102,17 @@ impl Session<'_, '_> {
         };
         let aside = if self.is_reversed { ", when reversed," } else { "" };
         let name = self.files.quote(name);
-        self.offer_reversal(&bytes!["The next patch", aside, " would ", verb, " the file ", name, ",\nwhich ", state, "!"])?;
+        self.offer_reversal(&bytes![
+            "The next patch",
+            aside,
+            " would ",
+            verb,
+            " the file ",
+            name,
+            ",\nwhich ",
+            state,
+            "!"
+        ])?;
         Ok(true)
     }
 

@@ -61,7 +61,8 @@ pub(super) fn run(tar: &Tar, cx: &mut Context<'_>) -> Result<()> {
 /// The time that `--mtime` gives.
 fn moment(tar: &Tar, cx: &mut Context<'_>, text: &[u8]) -> Result<i64> {
     if matches!(text, [b'/' | b'.', ..]) {
-        let missing = |errno| Failure::usage(bytes![cannot(cx, "stat", text, errno), "\ntar: Date sample file not found"]);
+        let missing =
+            |errno| Failure::usage(bytes![cannot(cx, "stat", text, errno), "\ntar: Date sample file not found"]);
         return Ok(cx.fs.lstat(text)?.map_err(missing)?.modified.seconds());
     }
     let zone = cx.zone();
@@ -121,7 +122,8 @@ impl<'t, 'a> Writer<'t, 'a> {
     fn add_tree(&mut self, cx: &mut Context<'a>, names: &Names, root: &Name) -> Result<()> {
         let text = path::trim_slashes(&root.text);
         let start = if text.is_empty() { Vec::new() } else { path::join(&root.directory, text) };
-        let mut walk = Walk::new(cx.fs, &start, if self.tar.has(Flag::Dereference) { Links::Always } else { Links::Never });
+        let mut walk =
+            Walk::new(cx.fs, &start, if self.tar.has(Flag::Dereference) { Links::Always } else { Links::Never });
         while let Some(visit) = walk.advance()? {
             let name = if walk.depth() == 0 { text.to_vec() } else { path::join(text, walk.relative_path()) };
             if names.excludes(&name, root.exclusions, cx.task)? {
@@ -162,12 +164,22 @@ impl<'t, 'a> Writer<'t, 'a> {
         };
         let own_time = metadata.modified.seconds();
         let modified = self.mtime.filter(|&time| !tar.has(Flag::ClampMtime) || time < own_time).unwrap_or(own_time);
-        let mode = tar.mode.as_ref().map_or(metadata.mode, |change| change.apply(metadata.mode, metadata.is_dir(), cx.fs.umask));
+        let mode = tar
+            .mode
+            .as_ref()
+            .map_or(metadata.mode, |change| change.apply(metadata.mode, metadata.is_dir(), cx.fs.umask));
         Member { name, mode, modified, owner: account(&tar.owner), group: account(&tar.group), ..Member::default() }
     }
 
     /// Adds the file that `walk` is at, and says whether that could be done.
-    fn add(&mut self, cx: &mut Context<'a>, walk: &Walk<'_>, metadata: Metadata, name: &[u8], stored: Vec<u8>) -> Result<bool> {
+    fn add(
+        &mut self,
+        cx: &mut Context<'a>,
+        walk: &Walk<'_>,
+        metadata: Metadata,
+        name: &[u8],
+        stored: Vec<u8>,
+    ) -> Result<bool> {
         if Some(metadata.inode) == self.own_inode {
             return cx.warn(bytes![quote(cx, name), ": file is the archive; not dumped"]).map(|()| false);
         }
@@ -197,8 +209,10 @@ impl<'t, 'a> Writer<'t, 'a> {
         if let Err(errno) = opened {
             return self.complain(cx, "open", name, errno).map(|()| false);
         }
-        self.listing.print(cx, &member, &shown)?;
         self.write(cx, &member.encode(self.tar.format)?)?;
+        // The listing has the file's own time, whatever `--mtime` says.
+        member.modified = metadata.modified.seconds();
+        self.listing.print(cx, &member, &shown)?;
         if let Some(input) = content {
             self.copy(cx, input, member.size)?;
         }

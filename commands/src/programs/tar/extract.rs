@@ -113,10 +113,17 @@ impl Extractor<'_> {
 
     fn extract<'a>(&mut self, cx: &mut Context<'a>, reader: &mut Reader<'a>, entry: Entry) -> Result<()> {
         let is_whole = match entry.member.kind {
-            _ if self.tar.has(Flag::ToStdout) => reader.content(cx, entry.member.size, |cx, piece| cx.out.write(piece))?,
+            _ if self.tar.has(Flag::ToStdout) => {
+                reader.content(cx, entry.member.size, |cx, piece| cx.out.write(piece))?
+            }
             DIRECTORY => return self.directory(cx, entry),
             LINK => return self.link(cx, entry),
-            HARD_LINK if strip(&entry.member.target, self.tar.strip).map(path::normalize) == Some(path::normalize(&entry.name)) => true,
+            HARD_LINK
+                if strip(&entry.member.target, self.tar.strip).map(path::normalize)
+                    == Some(path::normalize(&entry.name)) =>
+            {
+                true
+            }
             HARD_LINK => {
                 return Err(Failure::unsupported("extracting a hard link", "make the archive with --hard-dereference"));
             }
@@ -170,7 +177,8 @@ impl Extractor<'_> {
 
     fn file<'a>(&self, cx: &mut Context<'a>, reader: &mut Reader<'a>, entry: &Entry) -> Result<bool> {
         let mode = self.mode(cx, &entry.member);
-        let is_reused = self.tar.existing == Existing::Overwrite && cx.fs.lstat(&entry.place)?.is_ok_and(|old| !old.is_link());
+        let is_reused =
+            self.tar.existing == Existing::Overwrite && cx.fs.lstat(&entry.place)?.is_ok_and(|old| !old.is_link());
         let opening = if is_reused { OpenMode::WRITE } else { OpenMode::WRITE.exclusive().mode(mode) };
         let Some(mut file) = self.place(cx, entry, b"open", |cx| cx.create(&entry.place, opening))? else {
             return Ok(true);

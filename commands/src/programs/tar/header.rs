@@ -44,7 +44,9 @@ impl Format {
         match name {
             b"gnu" => Ok(Self::Gnu),
             b"ustar" => Ok(Self::Ustar),
-            b"v7" | b"oldgnu" | b"pax" | b"posix" => Err(Failure::unsupported("this format for tar", "use gnu or ustar")),
+            b"v7" | b"oldgnu" | b"pax" | b"posix" => {
+                Err(Failure::unsupported("this format for tar", "use gnu or ustar"))
+            }
             _ => Err(Failure::usage(bytes![name, ": Invalid archive format"])),
         }
     }

@@ -43,7 +43,11 @@ impl<'t> Listing<'t> {
             _ => '-',
         };
         let label = |account: &Account| {
-            if account.name.is_empty() || self.tar.has(Flag::NumericOwner) { bytes![account.id] } else { account.name.clone() }
+            if account.name.is_empty() || self.tar.has(Flag::NumericOwner) {
+                bytes![account.id]
+            } else {
+                account.name.clone()
+            }
         };
         let (owners, size) = (bytes![label(&member.owner), "/", label(&member.group), " "], member.size.to_string());
         let format: &[u8] = if self.tar.has(Flag::FullTime) { b"%Y-%m-%d %H:%M:%S" } else { b"%Y-%m-%d %H:%M" };

@@ -136,7 +136,9 @@ impl Tar {
                 }
                 self.verbosity += usize::from(flag == Flag::List);
             }
-            Flag::File if self.has(Flag::File) => return Err(Failure::usage("Multiple archive files require '-M' option")),
+            Flag::File if self.has(Flag::File) => {
+                return Err(Failure::usage("Multiple archive files require '-M' option"));
+            }
             Flag::File => self.archive = (value != b"-").then(|| value.to_vec()),
             Flag::Verbose => self.verbosity += 1,
             Flag::KeepOld => self.existing = Existing::Keep,
@@ -145,7 +147,9 @@ impl Tar {
             Flag::Owner => self.owner = Some(account(value)?),
             Flag::Group => self.group = Some(account(value)?),
             Flag::Mtime => self.mtime = Some(value.to_vec()),
-            Flag::Mode => self.mode = Some(ModeChange::parse(value).ok_or_else(|| fatal("Invalid mode given on option"))?),
+            Flag::Mode => {
+                self.mode = Some(ModeChange::parse(value).ok_or_else(|| fatal("Invalid mode given on option"))?)
+            }
             Flag::NoSamePermissions => self.switches.retain(|&switch| switch != Flag::SamePermissions),
             Flag::Strip => {
                 let invalid = |_| Failure::usage(bytes![value, ": Invalid number of elements"]);
@@ -176,12 +180,19 @@ impl Tar {
     fn check(&self) -> Result<()> {
         let is_remote = |name: &[u8]| name.find_byteset(b":/").is_some_and(|at| at > 0 && name[at] == b':');
         if self.archive.as_deref().is_some_and(is_remote) && !self.has(Flag::ForceLocal) {
-            return Err(Failure::unsupported("an archive on another machine", "for a name with a colon, start it with ./"));
+            return Err(Failure::unsupported(
+                "an archive on another machine",
+                "for a name with a colon, start it with ./",
+            ));
         }
         Err(Failure::usage(match self.operation {
-            _ if self.has(Flag::ClampMtime) && self.mtime.is_none() => "--clamp-mtime needs a date specified using --mtime",
+            _ if self.has(Flag::ClampMtime) && self.mtime.is_none() => {
+                "--clamp-mtime needs a date specified using --mtime"
+            }
             None => "You must specify one of the '-Acdtrux', '--delete' or '--test-label' options",
-            Some(Flag::Create) if !self.items.iter().any(Item::names_files) => "Cowardly refusing to create an empty archive",
+            Some(Flag::Create) if !self.items.iter().any(Item::names_files) => {
+                "Cowardly refusing to create an empty archive"
+            }
             Some(Flag::Append) if self.has(Flag::Gzip) => "Cannot update compressed archives",
             Some(Flag::Append) if self.archive.is_none() => "Options '-Aru' are incompatible with '-f -'",
             Some(_) => return Ok(()),
@@ -207,7 +218,14 @@ impl Tar {
             return fatal(message);
         }
         const END: &str = "Error is not recoverable: exiting now\n";
-        Failure::verbatim(bytes!["tar (child): ", message, "\ntar (child): ", END, "tar: Child returned status 2\ntar: ", END])
+        Failure::verbatim(bytes![
+            "tar (child): ",
+            message,
+            "\ntar (child): ",
+            END,
+            "tar: Child returned status 2\ntar: ",
+            END
+        ])
     }
 }
 

@@ -103,7 +103,8 @@ pub(super) struct Names {
 
 impl Names {
     pub fn gather(tar: &Tar, cx: &Context<'_>) -> Result<Self> {
-        let mut all = Self { names: Vec::new(), exclusions: Vec::new(), directory: Vec::new(), memory: cx.reservation() };
+        let mut all =
+            Self { names: Vec::new(), exclusions: Vec::new(), directory: Vec::new(), memory: cx.reservation() };
         for item in &tar.items {
             match item {
                 Item::Name(text, matching) => all.add(text, *matching)?,

@@ -75,7 +75,10 @@ impl<'a> Reader<'a> {
         if let Some(damage) = decoder.damage.filter(|_| !has_more) {
             cx.write_stderr(damage.message(b"stdin"))?;
             if self.remaining == 0 {
-                return Err(fatal(bytes!["Child returned status ", if damage == Damage::TrailingGarbage { 2 } else { 1 }]));
+                return Err(fatal(bytes![
+                    "Child returned status ",
+                    if damage == Damage::TrailingGarbage { 2 } else { 1 }
+                ]));
             }
         }
         Ok(has_more)
@@ -163,9 +166,10 @@ impl<'a> Reader<'a> {
                     member.name = name.map_or(member.name, |name| header::text(&name));
                     member.target = target.map_or(member.target, |target| header::text(&target));
                     self.task.tick_by(self.global_records.len() / 64)?;
-                    member.amend(&self.global_records).and_then(|()| member.amend(&records)).ok_or_else(|| {
-                        Failure::unsupported("an archive with unknown or damaged pax records", "")
-                    })?;
+                    member
+                        .amend(&self.global_records)
+                        .and_then(|()| member.amend(&records))
+                        .ok_or_else(|| Failure::unsupported("an archive with unknown or damaged pax records", ""))?;
                     self.expect_content(if member.kind == header::DIRECTORY { 0 } else { member.size });
                     if member.kind == header::FILE && member.name.ends_with(b"/") {
                         member.kind = header::DIRECTORY;
