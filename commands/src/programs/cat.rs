@@ -183,7 +183,7 @@ impl Printer {
     }
 }
 
-fn push_visible(byte: u8, out: &mut Vec<u8>) {
+pub(super) fn push_visible(byte: u8, out: &mut Vec<u8>) {
     if !byte.is_ascii() {
         out.extend_from_slice(b"M-");
     }

@@ -5,10 +5,12 @@ mod bc;
 mod cat;
 mod checksum;
 mod chmod;
+mod cmp;
 mod cp;
 mod cut;
 mod date;
 mod dd;
+mod diff;
 mod du;
 mod echo;
 mod env;
@@ -79,10 +81,12 @@ pub static PROGRAMS: &[&Spec] = &[
     &checksum::SHA384,
     &checksum::SHA512,
     &chmod::SPEC,
+    &cmp::SPEC,
     &cp::SPEC,
     &cut::SPEC,
     &date::SPEC,
     &dd::SPEC,
+    &diff::SPEC,
     &du::SPEC,
     &echo::SPEC,
     &expr::SPEC,
