@@ -20,6 +20,7 @@
 //! ```
 
 mod arith;
+mod between_calls;
 mod builder;
 mod builtins;
 mod call;
@@ -31,6 +32,7 @@ mod hook;
 mod options;
 mod outcome;
 mod proposal;
+mod saved;
 mod setup;
 mod shell;
 mod state;
@@ -39,6 +41,7 @@ mod tool;
 mod variables;
 mod write_through;
 
+pub use between_calls::StateError;
 pub use builder::{BuildError, ShellBuilder};
 pub use call_options::{CallOptions, Channel};
 pub use hook::{Hook, Read, Record, Request, Verdict};

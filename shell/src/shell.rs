@@ -32,8 +32,10 @@ const MOST_ATTEMPTS: u32 = 6;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Shell {
-    setup: Arc<Setup>,
-    state: State,
+    pub(crate) setup: Arc<Setup>,
+    pub(crate) state: State,
+    /// What a reset goes back to.
+    pub(crate) first_state: State,
 }
 
 impl Shell {
@@ -43,7 +45,7 @@ impl Shell {
     }
 
     pub(crate) fn new(setup: Setup, state: State) -> Self {
-        Self { setup: Arc::new(setup), state }
+        Self { setup: Arc::new(setup), first_state: state.clone(), state }
     }
 
     /// Runs a call. One that ends by itself commits, whatever its status; one that is stopped changes nothing.
@@ -88,11 +90,6 @@ impl Shell {
     /// Switches a group of mounts, and its hints, on or off for the calls that follow.
     pub fn set_group(&mut self, group: &str, on: bool) -> Result<(), MountError> {
         Arc::make_mut(&mut Arc::make_mut(&mut self.setup).mounts).set_group(group, on)
-    }
-
-    /// The working directory, as `pwd` prints it.
-    pub fn current_dir(&self) -> &[u8] {
-        &self.state.logical_cwd
     }
 
     /// The store that this shell reads and commits to.

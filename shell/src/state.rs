@@ -113,7 +113,7 @@ impl State {
         Self { name: name.into(), pid, umask: self.umask, last_argument: name.to_vec(), ..state }
     }
 
-    fn with_variables(variables: Variables, logical_cwd: &[u8], cwd: &[u8]) -> Self {
+    pub fn with_variables(variables: Variables, logical_cwd: &[u8], cwd: &[u8]) -> Self {
         Self {
             variables,
             functions: Arc::default(),

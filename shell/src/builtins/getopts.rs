@@ -4,6 +4,7 @@ use wentle_commands::bytes;
 
 use super::{Args, Builtin, Failure, Outcome, not_an_identifier, number};
 use crate::exec::{Flow, Interpreter};
+use crate::saved::{Decoded, Decoder, Encoder, require};
 use crate::variables::{Level, Text, Value, is_identifier};
 
 pub static GETOPTS: Builtin = Builtin::new(
@@ -20,6 +21,17 @@ pub struct Cluster {
     level: Level,
     word: usize,
     offset: usize,
+}
+
+impl Cluster {
+    pub fn save(&self, out: &mut Encoder) {
+        [self.level, self.word, self.offset].into_iter().for_each(|number| out.size(number));
+    }
+
+    pub fn restore(from: &mut Decoder<'_>) -> Decoded<Self> {
+        let cluster = Self { level: from.number()?, word: from.number()?, offset: from.number()? };
+        require(cluster.word > 0, "getopts is in no word").map(|()| cluster)
+    }
 }
 
 enum Found<'a> {

@@ -41,3 +41,18 @@ impl Ledger {
         self.merged = self.rows.len();
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_loop_does_not_make_it_grow() {
+        let mut ledger = Ledger::default();
+        for round in 0..10 * FEW {
+            ledger.note(&[b'/', round as u8], None, Exposure::Listed);
+        }
+        assert!(ledger.rows.capacity() <= 2 * FEW);
+        assert_eq!(ledger.into_reads().len(), 256);
+    }
+}

@@ -9,6 +9,7 @@ mod compound;
 mod condition;
 mod flow;
 mod function;
+mod host;
 pub mod jobs;
 mod launch;
 mod lists;
@@ -35,8 +36,10 @@ use wentle_vfs::Errno;
 
 pub use condition::Regexes;
 pub use flow::{Flow, Jump, Unwind};
+pub use host::adjust;
 pub use launch::Replacement;
 pub use shell::SHELLS;
+pub use text::tree_size;
 pub use traps::Event;
 pub use wentle_commands::common::signal;
 

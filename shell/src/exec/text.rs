@@ -16,7 +16,7 @@ use crate::syntax::ast::{Line, Program};
 use crate::syntax::{self, MAX_NESTING, Origin, SyntaxError, SyntaxErrorKind, profile};
 
 /// Roughly the memory that `length` bytes of commands take once parsed. A long text is mostly here-documents.
-pub(super) fn tree_size(length: usize) -> usize {
+pub fn tree_size(length: usize) -> usize {
     length.saturating_add(length.saturating_mul(32).min(32 << 20))
 }
 

@@ -95,7 +95,11 @@ impl Associative {
         Self::with_buckets(128, meter)
     }
 
-    fn with_buckets(buckets: u32, meter: &Meter) -> Self {
+    pub(super) fn buckets(&self) -> u32 {
+        self.buckets
+    }
+
+    pub(super) fn with_buckets(buckets: u32, meter: &Meter) -> Self {
         Self { entries: HashMap::default(), buckets, insertions: 0, charge: meter.charge(0) }
     }
 

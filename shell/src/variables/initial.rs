@@ -125,6 +125,10 @@ impl Variables {
     }
 }
 
+pub(super) fn special_named(name: &[u8]) -> Option<Special> {
+    SPECIAL.iter().find(|(known, ..)| known.as_bytes() == name).map(|&(_, special, ..)| special)
+}
+
 fn borrowed(environment: &[(Vec<u8>, Vec<u8>)]) -> impl Iterator<Item = (&[u8], &[u8])> {
     environment.iter().map(|(name, value)| (&name[..], &value[..]))
 }

@@ -8,6 +8,7 @@ mod positional;
 pub mod print;
 mod random;
 mod read;
+mod saved;
 mod special;
 mod text;
 mod variable;

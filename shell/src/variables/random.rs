@@ -2,6 +2,8 @@
 
 use std::hash::{BuildHasher, RandomState};
 
+use crate::saved::{Decoded, Decoder, Encoder};
+
 /// The modulus of Park and Miller's minimal standard generator, which gives bash's sequence for a seed.
 const MODULUS: u64 = (1 << 31) - 1;
 
@@ -13,6 +15,19 @@ pub struct Random {
 }
 
 impl Random {
+    pub fn save(&self, out: &mut Encoder) {
+        out.list(self.seeded, |out, (state, process)| {
+            out.number(state);
+            out.number(process);
+        });
+        out.number(self.last);
+    }
+
+    pub fn restore(from: &mut Decoder<'_>) -> Decoded<Self> {
+        let seeded = from.list::<_, Vec<_>>(|from| Ok((from.number()?, from.number()?)))?.pop();
+        Ok(Self { seeded, last: from.number()? })
+    }
+
     pub fn seed(&mut self, seed: u32, process: u32) {
         *self = Self { seeded: Some((seed, process)), last: 0 };
     }

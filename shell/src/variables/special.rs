@@ -62,9 +62,9 @@ impl Special {
 pub struct Memory {
     /// That of the last locale that was installed.
     pub last_charset: Charset,
-    random: Random,
+    pub(super) random: Random,
     /// The reading of the clock at which `SECONDS` had a value. Without one it counts from the start of the call.
-    seconds: Option<(Duration, i64)>,
+    pub(super) seconds: Option<(Duration, i64)>,
 }
 
 impl Variables {

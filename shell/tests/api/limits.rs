@@ -69,6 +69,16 @@ fn capped_output_takes_no_memory_however_long() {
 }
 
 #[test]
+fn a_long_loop_under_a_hook_fits_in_little_memory() {
+    let spy = Spy::allowing();
+    let builder = after("printf %2000s > f").hook(spy.clone()).max_memory(2 << 20).timeout(Duration::from_secs(600));
+    let outcome = builder.build().unwrap().run("for ((i = 0; i < 3000; i++)); do cat f; done").unwrap();
+    assert_eq!((outcome.status(), outcome.reads().len()), (0, 1));
+    let recorded: usize = spy.records.lock().unwrap().iter().map(|record| record.output().len()).sum();
+    assert_eq!(recorded, 6_000_000);
+}
+
+#[test]
 fn output_without_a_cap_counts_as_memory() {
     let mut shell = after("").max_memory(1 << 20).max_output(0).build().unwrap();
     assert_eq!(shell.run("cat /dev/zero").unwrap().stopped().unwrap().kind(), StopKind::Limit);

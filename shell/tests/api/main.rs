@@ -9,5 +9,6 @@ mod limits;
 mod mounts;
 mod routes;
 mod runaways;
+mod state;
 mod support;
 mod variables;

@@ -99,6 +99,13 @@ fn large_honest_work_completes() {
     }
 }
 
+#[test]
+fn a_glob_of_100000_files_completes() {
+    let mut shell = after("").timeout(Duration::from_secs(600)).build().unwrap();
+    assert_eq!(shell.run("touch {100000..199999}").unwrap().text(), "");
+    assert_eq!(shell.run("set -- *; echo $# $1 ${!#}").unwrap().text(), "100000 100000 199999\n");
+}
+
 /// A clock that cancels the call once it has been read or slept on often enough, and moves only by sleeping.
 struct Impatient {
     clock: ManualClock,

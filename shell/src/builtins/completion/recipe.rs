@@ -5,7 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use wentle_commands::bytes;
 
 use super::actions::Action;
+use crate::StateError;
 use crate::builtins::{Failure, Outcome};
+use crate::saved::{Decoded, Decoder, Encoder};
 use crate::variables::print::{is_syntax_at, single_quoted};
 
 /// The values of `-o`.
@@ -41,6 +43,22 @@ impl Recipe {
             }
         }
         Ok(recipe)
+    }
+
+    /// Saves it as the options that make it.
+    pub fn save(&self, out: &mut Encoder) {
+        let options = self.options.iter().map(|option| (b'o', option.as_bytes()));
+        let actions = self.actions.iter().map(|action| (b'A', action.name().as_bytes()));
+        let texts = self.texts.iter().map(|(&letter, text)| (letter, text.as_slice()));
+        out.list(options.chain(actions).chain(texts), |out, (letter, value)| {
+            out.number(letter);
+            out.bytes(value);
+        });
+    }
+
+    pub fn restore(from: &mut Decoder<'_>) -> Decoded<Self> {
+        let given: Vec<_> = from.list(|from| Ok((from.number()?, from.bytes()?)))?;
+        Self::new(&given).map_err(|_| StateError::Damaged("a completion is unknown"))
     }
 
     /// The value of the option `letter`.
