@@ -106,13 +106,15 @@ impl Snapshot {
     /// It goes level by level, in batches, and stops once it has `max_entries` entries: a directory missing from the
     /// result is one to ask about again.
     pub fn subtree(&self, dir: NodeId, max_entries: usize) -> Result<Subtree> {
-        const DIRS_A_BATCH: usize = 512;
+        /// A guess at the size of a directory, so that one batch does not go far past `max_entries`.
+        const ENTRIES_A_DIR: usize = 32;
+        let dirs_a_batch = (max_entries / ENTRIES_A_DIR).clamp(1, 512);
         let mut subtree = Subtree::default();
         let mut seen: HashSet<NodeId> = [dir].into_iter().collect();
         let mut queue = vec![dir];
         let mut entries = 0;
         while subtree.len() < queue.len() && (subtree.is_empty() || entries < max_entries) {
-            let batch: Vec<NodeId> = queue[subtree.len()..].iter().take(DIRS_A_BATCH).copied().collect();
+            let batch: Vec<NodeId> = queue[subtree.len()..].iter().take(dirs_a_batch).copied().collect();
             for (&dir, listing) in batch.iter().zip(self.list_many(&batch)?) {
                 entries += listing.len();
                 let subdirs = listing.iter().filter(|(_, entry)| entry.is_dir()).map(|(_, entry)| entry.id);

@@ -9,8 +9,8 @@ use crate::store::{Body, Entry, Listing, NodeId, Snapshot, StoreError};
 
 /// A cache starts again when it holds this many entries, which is some 10 MB.
 pub(super) const MOST_ENTRIES: usize = 50_000;
-/// How many entries a recursive walk fetches at once.
-const READ_AHEAD: usize = 2048;
+/// How many entries a recursive walk fetches at once. Memory that is touched for the first time costs more than a query.
+const READ_AHEAD: usize = 256;
 
 /// Why a directory is listed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -60,7 +60,13 @@ impl Cache {
         purpose: Purpose,
     ) -> Result<Rc<Names<Rc<Entry>>>, StoreError> {
         if let Some(Known::All(listing)) = self.directories.get(&dir) {
-            return Ok(Rc::clone(listing));
+            let listing = Rc::clone(listing);
+            // A walk does not come back, so its next directories can have this one's memory.
+            if purpose == Purpose::Descent {
+                self.directories.remove(&dir);
+                self.entries = self.entries.saturating_sub(listing.len() + 1);
+            }
+            return Ok(listing);
         }
         self.make_room();
         if purpose == Purpose::Alone {
@@ -71,15 +77,12 @@ impl Cache {
         for (below, listing) in subtree {
             self.keep(below, listing);
         }
-        Ok(self.keep(dir, own))
+        Ok(names(own))
     }
 
     fn keep(&mut self, dir: NodeId, listing: Listing) -> Rc<Names<Rc<Entry>>> {
-        self.entries += listing.len() + 1;
-        let mut names = Vec::with_capacity(listing.len());
-        let present = listing.into_iter().filter(|(_, entry)| is_present(entry));
-        names.extend(present.map(|(name, entry)| (name.into(), Rc::new(entry))));
-        let names = Rc::new(names);
+        let names = names(listing);
+        self.entries += names.len() + 1;
         self.directories.insert(dir, Known::All(Rc::clone(&names)));
         names
     }
@@ -89,6 +92,13 @@ impl Cache {
             *self = Self::default();
         }
     }
+}
+
+fn names(listing: Listing) -> Rc<Names<Rc<Entry>>> {
+    let mut names = Vec::with_capacity(listing.len());
+    let present = listing.into_iter().filter(|(_, entry)| is_present(entry));
+    names.extend(present.map(|(name, entry)| (name.into(), Rc::new(entry))));
+    Rc::new(names)
 }
 
 fn is_present(entry: &Entry) -> bool {
