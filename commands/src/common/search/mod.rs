@@ -2,15 +2,14 @@
 //!
 //! Lines that are not wanted are never looked at one by one, and newlines are counted only up to a line that is.
 
-mod needs;
+mod index;
 mod window;
 
 use std::ops::{ControlFlow, Range};
 
-use regex_syntax::hir::Hir;
 use wentle_runtime::{Halt, Task};
-use wentle_vfs::index::Sieve;
 
+pub use self::index::Index;
 use self::window::Window;
 use crate::common::regex::Regex;
 use crate::{Result, Stream};
@@ -102,7 +101,6 @@ pub struct Searcher<'a> {
     task: Task<'a>,
     window: Window,
     progress: Progress,
-    sieve: Option<Sieve>,
 }
 
 #[derive(Default)]
@@ -124,25 +122,13 @@ struct Progress {
 impl<'a> Searcher<'a> {
     /// A searcher with an empty buffer.
     pub fn new(settings: Settings, task: Task<'a>) -> Self {
-        Self { settings, task, window: Window::new(settings, task), progress: Progress::default(), sieve: None }
-    }
-
-    /// Lets the index pass over files without reading them. `pattern` must match in every line that the matcher does.
-    pub fn use_index(&mut self, pattern: &Hir) {
-        if !self.settings.invert && self.settings.terminator == b'\n' {
-            self.sieve = Sieve::new(needs::query(pattern));
-        }
+        Self { settings, task, window: Window::new(settings, task), progress: Progress::default() }
     }
 
     /// Searches `stream` from its offset on, until its end or until no more lines are wanted.
     pub fn search(&mut self, stream: &Stream, matcher: &impl Matcher, sink: &mut impl Sink) -> Result<()> {
         self.window.reset();
         self.progress = Progress::default();
-        if let Some((file, sieve)) = stream.file().zip(self.sieve.as_mut())
-            && !file.passes(sieve)?
-        {
-            return Ok(());
-        }
         loop {
             if stream.file().is_none() {
                 sink.pause()?;

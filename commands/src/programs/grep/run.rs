@@ -8,7 +8,7 @@ use super::palette::Palette;
 use super::patterns::{Matchers, Patterns};
 use super::printer::{Printer, Seen, push_count, push_listed_name};
 use crate::common::regex::Bounds;
-use crate::common::search::{Searcher, Settings};
+use crate::common::search::{Index, Searcher, Settings};
 use crate::common::walk::{Visit, Walk, tidy_root};
 use crate::{Context, Input, Piece, Recover, Result, bytes};
 
@@ -34,6 +34,7 @@ pub(super) fn run(grep: &Grep, cx: &mut Context<'_>) -> Result<u8> {
         matchers: patterns.compile(grep, cx)?,
         searcher: Searcher::new(settings(grep, report), cx.task),
         output: cx.out.stream().file().map(|file| file.metadata().inode),
+        index: Index::default(),
         palette,
         files,
         directories,
@@ -41,8 +42,9 @@ pub(super) fn run(grep: &Grep, cx: &mut Context<'_>) -> Result<u8> {
         has_failed: false,
         follows_group: false,
     };
-    if !grep.files.is_empty() || grep.directories == Directories::Recurse {
-        run.searcher.use_index(&run.matchers.lines.superset());
+    let has_files = !grep.files.is_empty() || grep.directories == Directories::Recurse;
+    if has_files && !grep.invert && !grep.null_data {
+        run.index = Index::new(&run.matchers.lines.superset());
     }
     match &*grep.files {
         [] if grep.directories == Directories::Recurse => run.walk(b".", "./".len(), cx)?,
@@ -71,6 +73,7 @@ struct Run<'g, 'a> {
     report: Report,
     matchers: Matchers,
     searcher: Searcher<'a>,
+    index: Index,
     /// The inode of the file that the output goes to.
     output: Option<u64>,
     palette: Palette,
@@ -171,7 +174,7 @@ impl<'a> Run<'_, 'a> {
             follows_group: self.follows_group,
             seen: Seen::default(),
         };
-        let searched = self.searcher.search(input.stream(), &self.matchers.lines, &mut printer);
+        let searched = self.searcher.search(&self.index.sift(input.stream())?, &self.matchers.lines, &mut printer);
         let seen = printer.seen;
         self.follows_group = printer.follows_group;
         if seen.printed_line {

@@ -144,7 +144,6 @@ impl Matcher {
     }
 
     /// A pattern that matches wherever this one does, from which an index can take the text that a match needs.
-    #[expect(dead_code, reason = "rg does not consult the index")]
     pub(super) fn superset(&self) -> Option<Hir> {
         match &self.exact {
             Compiled::Perl { regex, .. } if !self.spans_lines => Some(regex.superset()),

@@ -12,7 +12,7 @@ use super::lines::Pen;
 use super::matcher::{Matcher, around};
 use super::options::{Binary, Mode, Rg};
 use super::report::{Buffers, Hit, Report, Totals};
-use crate::common::search::{self, Line, Reply, Role, Searcher, Settings, Sink};
+use crate::common::search::{self, Index, Line, Reply, Role, Searcher, Settings, Sink};
 use crate::{Context, Failure, Input, Result, Stream};
 
 /// The size of ripgrep's buffer. That shows, since it prints the lines that it read before it met a NUL byte.
@@ -34,6 +34,7 @@ pub(super) struct Search<'r, 'a> {
     /// One that looks for NUL bytes, and one that does not.
     watchful: Searcher<'a>,
     blind: Searcher<'a>,
+    index: Index,
     head: Vec<u8>,
     buffers: Buffers,
     totals: Totals,
@@ -60,6 +61,7 @@ impl<'r, 'a> Search<'r, 'a> {
             has_names,
             watchful: searcher(true),
             blind: searcher(false),
+            index: index(rg, matcher),
             head: Vec::new(),
             buffers: Buffers::new(cx),
             totals: Totals::default(),
@@ -76,7 +78,7 @@ impl<'r, 'a> Search<'r, 'a> {
         cx: &mut Context<'a>,
     ) -> Result<bool> {
         let Self { rg, matcher, .. } = *self;
-        let (task, stream) = (cx.task, input.stream().clone());
+        let (task, stream) = (cx.task, self.index.sift(input.stream())?);
         let binary = if rg.binary == Binary::Skip && origin != Origin::Walked { Binary::Announce } else { rg.binary };
         self.head.clear();
         read_up_to(&stream, &mut self.head, UTF8_MARK.len(), task)?;
@@ -144,6 +146,15 @@ impl<'r, 'a> Search<'r, 'a> {
             elapsed.as_secs_f64(),
         )
     }
+}
+
+/// The index knows the lines of a file as they are stored, and not how many bytes a search would have gone through.
+fn index(rg: &Rg, matcher: &Matcher) -> Index {
+    let needs_every_file = rg.invert || rg.passes_through() || rg.has_stats;
+    let has_stored_lines =
+        !matcher.spans_lines && rg.syntax.ending.byte() == b'\n' && rg.encoding.sniff(&[]).0 == Encoding::Raw;
+    let pattern = (has_stored_lines && !needs_every_file).then(|| matcher.superset()).flatten();
+    pattern.map_or_else(Index::default, |pattern| Index::new(&pattern))
 }
 
 fn read_up_to(stream: &Stream, into: &mut Vec<u8>, length: usize, task: Task<'_>) -> Result<()> {

@@ -1,7 +1,10 @@
-//! Works out from a pattern what the search index can look for.
+//! Puts a pattern to the store's search index.
 
 use regex_syntax::hir::{Class, Hir, HirKind};
-use wentle_vfs::index::{Needs, Position, Query};
+use wentle_runtime::Stop;
+use wentle_vfs::index::{Needs, Position, Query, Sieve};
+
+use crate::Stream;
 
 /// How much of a pattern is looked at. What lies beyond needs nothing, which is always safe.
 const MOST_STEPS: usize = 20_000;
@@ -14,13 +17,28 @@ enum Text {
     Any,
 }
 
-/// What a line needs for `pattern` to match in it.
-pub(super) fn query(pattern: &Hir) -> Query {
-    let needs = |text| {
-        let mut steps = MOST_STEPS;
-        Collector::collect(pattern, text, &mut steps)
-    };
-    Query { in_ascii: needs(Text::Ascii), in_any: needs(Text::Any) }
+/// Spares a search the files in which no line can match. The default rules nothing out.
+#[derive(Default)]
+pub struct Index(Option<(Sieve, Stream)>);
+
+impl Index {
+    /// For a search that has nothing to say about a file unless `pattern` matches within one of its lines.
+    pub fn new(pattern: &Hir) -> Self {
+        let needs = |text| Collector::collect(pattern, text, &mut { MOST_STEPS });
+        let sieve = Sieve::new(Query { in_ascii: needs(Text::Ascii), in_any: needs(Text::Any) });
+        Self(sieve.map(|sieve| (sieve, Stream::of_text(Vec::new()))))
+    }
+
+    /// What to search in place of `stream`: itself, or an empty one, after which it counts as read to its end.
+    pub fn sift(&mut self, stream: &Stream) -> Result<Stream, Stop> {
+        if let Some((file, (sieve, empty))) = stream.file().zip(self.0.as_mut())
+            && !file.passes(sieve)?
+        {
+            file.seek(file.position().max(file.metadata().size));
+            return Ok(empty.clone());
+        }
+        Ok(stream.clone())
+    }
 }
 
 struct Collector<'s> {
