@@ -95,12 +95,3 @@ proptest! {
         prop_assert_eq!((indexed.stdout(), indexed.stderr()), (unindexed.stdout(), unindexed.stderr()));
     }
 }
-
-/// Reading a file takes a buffer, so a search that fits in less memory than that has read none.
-#[test]
-fn a_search_does_not_read_the_files_that_the_index_rules_out() {
-    let builder = crate::support::after("seq 100000 > numbers; echo 'some words' > words").max_memory(32 << 10);
-    for (call, status) in [("grep -r zebra .", 1), ("grep -rE '[a-z]{4}_[0-9]{4}' .", 1), ("grep -r words .", 125)] {
-        assert_eq!(builder.clone().build().unwrap().run(call).unwrap().status(), status, "{call}");
-    }
-}

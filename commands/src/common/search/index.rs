@@ -110,3 +110,48 @@ impl Collector<'_> {
         self.run.clear();
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::rc::Rc;
+    use std::sync::Arc;
+
+    use wentle_runtime::Budget;
+    use wentle_vfs::{Fs, Mounts, OpenMode, Store, Tree, TreeSettings, Ungated};
+
+    use super::*;
+    use crate::Descriptors;
+
+    /// Opens one file in a call of its own, and commits what `work` does with it.
+    fn with_file<T: 'static>(store: &Store, mode: OpenMode, work: impl FnOnce(Fs<'_>, Stream) -> T + 'static) -> T {
+        let (budget, mounts) = (Budget::unlimited(), Arc::new(Mounts::new([]).unwrap()));
+        let tree = Tree::begin(store, &mounts, &budget, &TreeSettings::default()).unwrap();
+        let lent = Rc::clone(&tree);
+        let result = wentle_runtime::run(&budget, move |task| {
+            let fs = Fs { tree: &lent, task, gate: &Ungated, open_files: &Ungated, cwd: b"/tmp", umask: 0 };
+            work(fs, Descriptors::default().open(fs, b"file", mode).unwrap().unwrap())
+        });
+        tree.commit(b"").unwrap();
+        result.unwrap()
+    }
+
+    #[test]
+    fn a_file_is_ruled_out_unless_it_may_match() {
+        let many_chunks = "the quick brown fox\n".repeat(20_000);
+        for (text, pattern, is_ruled_out) in [
+            ("the quick brown fox\n", "zebra|giraffe", true),
+            ("the quick brown fox\n", "zebra|(?i)BROWN", false),
+            ("the quick brown fox\n", r"[A-Z]{4}_\d{4}", true),
+            ("the quick brown fox\n", "(?i)kissing", true),
+            ("the quick \0 fox\n", "giraffe", false),
+            (&many_chunks, "giraffe", true),
+            (&many_chunks.replace('\n', " "), "giraffe", false),
+        ] {
+            let (store, bytes) = (Store::memory().unwrap(), text.as_bytes().to_vec());
+            with_file(&store, OpenMode::WRITE, move |fs, file| file.write(fs.task, &bytes).unwrap().unwrap());
+            let mut index = Index::new(&regex_syntax::parse(pattern).unwrap());
+            let sifted = with_file(&store, OpenMode::READ, move |_, file| index.sift(&file).unwrap().file().is_none());
+            assert_eq!(sifted, is_ruled_out, "{pattern} in {} bytes", text.len());
+        }
+    }
+}
