@@ -1,8 +1,10 @@
 //! The table from descriptor numbers to streams.
 
+use std::rc::Rc;
+
 use wentle_vfs::{Device, Errno, Fs, Metadata, OpenFiles, OpenMode, Opened, Sys};
 
-use super::Stream;
+use super::{Stream, Tap};
 
 /// The open files of a shell or a program. A clone is what `fork` would give.
 #[derive(Clone, Default)]
@@ -29,6 +31,16 @@ impl Descriptors {
         let old = self.0.iter().position(|(open, _)| *open == number).map(|index| self.0.swap_remove(index).1);
         self.0.extend(stream.map(|stream| (number, stream)));
         old
+    }
+
+    /// Lets `tap` keep what is written to the standard output and error.
+    pub fn attach(&mut self, tap: &Rc<Tap>) {
+        self.0.iter_mut().filter(|(number, _)| matches!(number, 1 | 2)).for_each(|(_, stream)| stream.attach(tap));
+    }
+
+    /// Undoes [`attach`](Self::attach).
+    pub fn detach(&mut self, tap: &Rc<Tap>) {
+        self.0.iter_mut().for_each(|(_, stream)| stream.detach(tap));
     }
 
     /// Opens a path, which may be a device or name one of these descriptors.

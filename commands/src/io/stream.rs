@@ -98,10 +98,14 @@ impl Stream {
         Self::new(Channel::Device(device))
     }
 
-    /// The same stream, with what is written through it also kept by `tap`.
-    pub fn tapped(&self, tap: &Rc<Tap>) -> Self {
-        let taps = Taps { tap: Rc::clone(tap), outer: self.taps.clone() };
-        Self { channel: Rc::clone(&self.channel), taps: Some(Rc::new(taps)) }
+    pub(super) fn attach(&mut self, tap: &Rc<Tap>) {
+        self.taps = Some(Rc::new(Taps { tap: Rc::clone(tap), outer: self.taps.take() }));
+    }
+
+    pub(super) fn detach(&mut self, tap: &Rc<Tap>) {
+        if let Some(taps) = self.taps.take_if(|taps| Rc::ptr_eq(&taps.tap, tap)) {
+            self.taps = taps.outer.clone();
+        }
     }
 
     /// The file or directory behind this stream, if it is one. Only those can seek.

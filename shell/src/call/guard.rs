@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use bstr::ByteSlice;
 use foldhash::HashMap;
-use wentle_commands::{Descriptors, Effect, Reach, Tap};
+use wentle_commands::{Effect, Reach, Tap};
 use wentle_runtime::{Stop, Task};
 use wentle_vfs::{Access, Exposure, Gate, Version, path};
 
@@ -115,14 +115,9 @@ impl Call {
 }
 
 impl Guard {
-    /// The descriptors to run the command with, if they differ: its record needs the start of what it writes.
-    pub fn tap(&self, descriptors: &Descriptors) -> Option<Descriptors> {
-        let watch = self.watch.as_ref()?;
-        let mut tapped = descriptors.clone();
-        for number in [1, 2] {
-            tapped.replace(number, descriptors.get(number).map(|stream| stream.tapped(&watch.output)));
-        }
-        Some(tapped)
+    /// What keeps the start of the command's output, if there will be a record.
+    pub fn tap(&self) -> Option<Rc<Tap>> {
+        self.watch.as_ref().map(|watch| Rc::clone(&watch.output))
     }
 
     /// Gives the hooks the record of a command that ended with a status or a stop.

@@ -64,12 +64,10 @@ impl Interpreter<'_> {
     /// Runs `work` so that the start of what it prints goes into the record of the admitted command.
     #[inline]
     pub(super) fn tapped(&mut self, work: impl FnOnce(&mut Self) -> Flow) -> Flow {
-        let Some(tapped) = self.now.guard.as_ref().and_then(|guard| guard.tap(&self.descriptors)) else {
-            return work(self);
-        };
-        let untapped = std::mem::replace(&mut self.descriptors, tapped);
+        let Some(tap) = self.now.guard.as_ref().and_then(Guard::tap) else { return work(self) };
+        self.descriptors.attach(&tap);
         let result = work(self);
-        self.descriptors = untapped;
+        self.descriptors.detach(&tap);
         result
     }
 
