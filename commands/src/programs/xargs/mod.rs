@@ -52,7 +52,14 @@ impl Invocation for Settings {
         if !matches!(result, Err(Failure::Halt(_))) {
             jobs.wait(cx, 0)?;
         }
-        result.map(|()| jobs.status)
+        match result {
+            Ok(()) => Ok(jobs.status),
+            // The status for a command that failed outweighs that for bad input.
+            Err(Failure::Fatal(fatal)) if fatal.status.is_none() && jobs.status != 0 => {
+                Err(Failure::Fatal(fatal).status(jobs.status))
+            }
+            Err(failure) => Err(failure),
+        }
     }
 }
 
