@@ -158,7 +158,7 @@ impl Fs<'_> {
             Node::Stored(entry) => self.tree.stored_metadata(entry),
             Node::Host(metadata) | Node::Custom(metadata) => **metadata,
             Node::Implicit => made_up(&path(), Kind::Directory, 0o755, time),
-            Node::Gone => return Ok(Metadata { links: 0, size: 0, ..made_up(&path(), Kind::Directory, 0o755, time) }),
+            Node::Gone => return Ok(Metadata { links: 0, ..made_up(&path(), Kind::Directory, 0o755, time) }),
             Node::System(system) => return Ok(system.metadata(&path(), self.tree.now(), self.open_files)),
         };
         let is_upper = metadata.is_dir() && node.id().is_some() && self.tree.site(standing).is_some();
