@@ -105,6 +105,10 @@ impl Interpreter<'_> {
                     Place::Job => self.now.fatal_status = 1,
                     Place::Shell => {}
                 }
+                // Only a command that runs in the shell makes it try the locale of the prefix.
+                for assignment in simple.assignments.iter().filter(|assignment| assignment.name[..] == *b"LC_ALL") {
+                    self.check_locale(&assignment.name)?;
+                }
                 target
             }
             None => {

@@ -130,6 +130,10 @@ impl Interpreter<'_> {
             if let Some(message) = line.extglob_error.as_ref().filter(|_| !self.is_on(Opt::ExtGlob)) {
                 return self.syntax_error(message, 2);
             }
+            if line.negates_subshell && self.is_on(Opt::ExtGlob) {
+                let advice = "write `! (…)` to negate a subshell";
+                return Err(Stop::unsupported("`!(…)` at the start of a command under extglob", advice).into());
+            }
             last_line += count_lines(&program.source, std::mem::replace(&mut counted, line.span.end), line.span.end);
             status = self.on_line(last_line, |shell| shell.run_line(line, source.reader))?;
             if source.reader == Reader::File && self.is_on(Opt::OneCmd) {
@@ -141,10 +145,21 @@ impl Interpreter<'_> {
         };
         self.echo_input(program, &mut read, error.span.end)?;
         let status = self.syntax_error(&error.message, error.status)?;
-        if error.ends_shell { Err(Unwind::Exit(status)) } else { Ok(status) }
+        if error.ends_shell || error.drops_line && self.now.position.is_subshell {
+            return Err(Unwind::Exit(status));
+        }
+        if !self.reads_on_after(error) {
+            return Ok(status);
+        }
+        self.set_status(status);
+        if read < program.source.len() { self.run_rest(program, read, source) } else { Ok(status) }
     }
 
-    /// Reads the text of `program` anew from `start`, now that aliases change what it means.
+    fn reads_on_after(&self, error: &SyntaxError) -> bool {
+        error.drops_line && !self.is_on(Opt::Posix)
+    }
+
+    /// Reads the text of `program` anew from `start`: aliases change what it means, or a line was dropped.
     #[cold]
     fn run_rest(&mut self, program: &Program, start: usize, source: Source<'_>) -> Flow {
         let first_line = source.first_line.saturating_add(count_lines(&program.source, 0, start));
@@ -169,7 +184,7 @@ impl Interpreter<'_> {
                 }
             };
             let status = self.run_lines(&parsed.program, parsed.error.as_deref(), source)?;
-            if parsed.error.is_some() {
+            if parsed.error.as_ref().is_some_and(|error| !self.reads_on_after(error)) {
                 return Ok(status);
             }
             if !has_more || source.reader == Reader::File && self.is_on(Opt::OneCmd) {
@@ -204,6 +219,12 @@ impl Interpreter<'_> {
     }
 
     fn syntax_error(&mut self, message: &[u8], status: u8) -> Flow {
+        if self.is_on(Opt::ErrExit) && !self.now.position.suspends_errexit {
+            // Bash exits at its first complaint, before it quotes the line.
+            let warnings = message.lines().take_while(|line| line.contains_str(": warning: ")).count();
+            self.write_stderr(bstr::concat(message.lines_with_terminator().take(warnings + 1)))?;
+            return Err(Unwind::Exit(2));
+        }
         self.write_stderr(message)?;
         if self.now.traps.is_any_running() { Ok(status) } else { self.special_failure(status) }
     }

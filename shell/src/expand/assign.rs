@@ -74,7 +74,8 @@ impl Interpreter<'_> {
         self.make_room(value.len())?;
         let variables = &mut self.state.variables;
         variables.insert(variables.innermost(), &name, Variable::new(Value::Scalar(value), Attributes::EXPORTED));
-        self.check_locale(&name, "")
+        self.note_charset(&name);
+        Ok(())
     }
 
     /// The field that an assignment among the arguments of a declaration gives. `before` are the fields so far.

@@ -54,6 +54,11 @@ impl List {
                 Some(Operator::Slice { .. } | Operator::Remove { .. } | Operator::Keys | Operator::Transform(_)),
             ) => Between::Space,
 
+            (Purpose::Text, _, None)
+                if quoting == Quoting::Operand && ifs.is_empty() && self.source == Source::Arguments =>
+            {
+                Between::Space
+            }
             (_, Spread::Joined, _) => Between::Joiner,
             (_, _, None) => Between::Space,
             _ if ifs.is_empty() => Between::Space,

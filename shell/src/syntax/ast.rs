@@ -56,6 +56,8 @@ pub struct Line {
     pub warnings: BString,
     /// Set if the line uses an extended glob outside `[[ ]]`: the syntax error that bash gives while `extglob` is off.
     pub extglob_error: Option<BString>,
+    /// Whether a command starts with `!(`, which was read as a negated subshell. Under `extglob` it is a glob.
+    pub negates_subshell: bool,
 }
 
 /// Commands separated by `;`, `&` or newlines.

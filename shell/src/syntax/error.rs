@@ -39,6 +39,8 @@ pub struct SyntaxError {
     pub status: u8,
     /// Whether the shell exits even if the text came from `eval` or `source`, as it does for a mistake inside `$(…)`.
     pub ends_shell: bool,
+    /// Whether bash only drops the line and reads on, as it does for a mistake inside an array literal.
+    pub drops_line: bool,
     pub span: Span,
     /// The complete lines before the error, which bash would have run.
     pub before: Program,

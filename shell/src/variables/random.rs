@@ -12,6 +12,7 @@ pub struct Random {
     /// The state, and the process that it belongs to. A subshell starts a sequence of its own.
     seeded: Option<(u32, u32)>,
     last: u32,
+    held: u32,
 }
 
 impl Random {
@@ -29,7 +30,12 @@ impl Random {
     }
 
     pub fn seed(&mut self, seed: u32, process: u32) {
-        *self = Self { seeded: Some((seed, process)), last: 0 };
+        *self = Self { seeded: Some((seed, process)), last: 0, held: seed };
+    }
+
+    /// The seed or the number that was last drawn, whichever is newer: what `RANDOM+=N` adds to.
+    pub fn held(&self) -> u32 {
+        self.held
     }
 
     /// A number below 32,768 that differs from the one before it.
@@ -44,7 +50,7 @@ impl Random {
             state = (start * 16_807 % MODULUS) as u32;
             let number = ((state >> 16) ^ state) & 0x7FFF;
             if number != self.last {
-                *self = Self { seeded: Some((state, process)), last: number };
+                *self = Self { seeded: Some((state, process)), last: number, held: number };
                 return number;
             }
         }

@@ -72,6 +72,11 @@ impl Variables {
     pub fn seed_random(&mut self, seed: u32, process: u32) {
         self.memory.random.seed(seed, process);
     }
+
+    /// The value of `RANDOM`, without drawing a number.
+    pub(super) fn held_random(&self) -> Value {
+        Value::Scalar(Text::number(self.memory.random.held().into()))
+    }
 }
 
 impl Interpreter<'_> {
@@ -164,16 +169,23 @@ impl Interpreter<'_> {
             b"BASH_XTRACEFD" => return self.check_trace_descriptor(),
             b"PATH" => self.now.hashed = Default::default(),
             b"POSIXLY_CORRECT" => self.switch(Opt::Posix, value.is_some())?,
-            _ => return self.check_locale(name, ": No such file or directory"),
+            _ => {
+                self.note_charset(name);
+                return self.check_locale(name);
+            }
         }
         Ok(())
     }
 
-    /// Warns, with `cause`, if `name` chooses a locale that is not installed.
-    pub fn check_locale(&mut self, name: &[u8], cause: &str) -> Flow<()> {
+    /// Remembers the charset if `name` may have changed it.
+    pub fn note_charset(&mut self, name: &[u8]) {
         if matches!(name, b"LC_ALL" | b"LC_CTYPE" | b"LANG") {
             self.state.variables.memory.last_charset = self.state.variables.charset();
         }
+    }
+
+    /// Warns if `name` chooses a locale that is not installed.
+    pub fn check_locale(&self, name: &[u8]) -> Flow<()> {
         if !matches!(name, b"LC_ALL" | b"LC_COLLATE" | b"LC_CTYPE" | b"LC_MESSAGES" | b"LC_NUMERIC" | b"LC_TIME") {
             return Ok(());
         }
@@ -184,7 +196,7 @@ impl Interpreter<'_> {
             return Ok(());
         }
         self.error(
-            [b"warning: setlocale: ", name, b": cannot change locale (", locale, b")", cause.as_bytes()].concat(),
+            [b"warning: setlocale: ", name, b": cannot change locale (", locale, b"): No such file or directory"].concat(),
         )
     }
 

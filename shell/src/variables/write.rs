@@ -224,7 +224,10 @@ impl Interpreter<'_> {
         let found = self.state.variables.at(place.level, &place.name);
         let (attributes, special) = found.map_or((Attributes::NONE, None), |found| (found.attributes, found.special));
         if attributes.any(Attributes::CONVERTING) || special.is_some() {
-            let old = write.append.then(|| self.variable_at(place).value);
+            let old = write.append.then(|| match special {
+                Some(Special::Random) => self.state.variables.held_random(),
+                _ => self.variable_at(place).value,
+            });
             let old = old.and_then(|old| key.as_ref().map_or(old.scalar(), |key| old.element(key)?).cloned());
             value = self.converted(attributes, old, value, write.command)?;
             write.append = false;

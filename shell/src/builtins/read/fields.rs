@@ -2,7 +2,7 @@
 
 use wentle_commands::common::charset::Charset;
 
-use super::line::Line;
+use super::line::{ESCAPE_MARK, Line};
 
 /// Gives the fields of a line from left to right.
 pub struct Splitter<'a> {
@@ -33,7 +33,7 @@ impl<'a> Splitter<'a> {
         while !self.is_done() && !self.is_at_separator() {
             self.at += self.character().len();
         }
-        let field = &self.line.text[start..self.at];
+        let field = self.line.value(start..self.at);
         self.skip_blanks();
         if self.is_at_separator() {
             self.at += self.character().len();
@@ -44,13 +44,14 @@ impl<'a> Splitter<'a> {
 
     /// What the last variable gets: the only field that is left, or else all the rest without its final blanks.
     pub fn remainder(&mut self) -> &'a [u8] {
-        let rest = &self.line.text[self.at..];
+        let start = self.at;
         let field = self.field();
         if self.is_done() {
             return field;
         }
         // Here bash drops even the blanks that a backslash protected. If that is all, its mark for them is left.
-        rest.iter().rposition(|&byte| !self.is_blank(byte)).map_or(b"\x01", |last| &rest[..=last])
+        let last = self.line.text[start..].iter().rposition(|&byte| !self.is_blank(byte));
+        last.map_or(ESCAPE_MARK, |last| self.line.value(start..start + last + 1))
     }
 
     fn skip_blanks(&mut self) {

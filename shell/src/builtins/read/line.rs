@@ -1,5 +1,6 @@
 //! Takes a line from a stream, and not a byte more: the next reader gets the rest.
 
+use std::ops::Range;
 use std::time::Duration;
 
 use wentle_commands::Stream;
@@ -24,6 +25,19 @@ pub struct Line {
     pub text: Vec<u8>,
     /// Where in `text` the characters are that a backslash protected, in order.
     pub escaped: Vec<usize>,
+    /// Whether the input ended after a backslash, for which `text` ends in [`ESCAPE_MARK`].
+    ends_in_escape: bool,
+}
+
+/// What bash keeps in place of a backslash. It shows in a value that has nothing else.
+pub const ESCAPE_MARK: &[u8] = b"\x01";
+
+impl Line {
+    /// The value of a part of the text.
+    pub fn value(&self, part: Range<usize>) -> &[u8] {
+        let drops_mark = self.ends_in_escape && part.end == self.text.len() && part.len() > 1;
+        &self.text[part.start..part.end - usize::from(drops_mark)]
+    }
 }
 
 /// Why reading ended.
@@ -78,6 +92,10 @@ impl Request {
                 break End::Complete;
             }
         };
+        if reading.within == Within::Escape {
+            reading.line.text.extend_from_slice(ESCAPE_MARK);
+            reading.line.ends_in_escape = true;
+        }
         Ok((reading.line, end))
     }
 }

@@ -50,7 +50,7 @@ fn read(shell: &mut Interpreter<'_>, args: Args<'_>) -> Outcome {
     let splitter = Splitter::new(&line, &separators, shell.charset_for(&separators));
     let is_assigned = match (options.value(b'a'), options.operands) {
         (Some(array), _) => assign_array(shell, array, splitter)?,
-        (None, []) => shell.set_variable(b"REPLY", Text::new(&line.text))?,
+        (None, []) => shell.set_variable(b"REPLY", Text::new(line.value(0..line.text.len())))?,
         (None, names) => assign_names(shell, names, splitter)?,
     };
     Ok(if is_assigned { status } else { 1 })

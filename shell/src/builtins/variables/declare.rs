@@ -86,7 +86,9 @@ impl<'a> Declaration<'a> {
             Resolved::Variable(place) if self.flags.off.has(Attributes::NAMEREF) => {
                 self.end_nameref(shell, &place, operand)
             }
-            Resolved::Variable(place) => self.declare_at(shell, &place, operand),
+            Resolved::Variable(place) => {
+                Ok(self.check_first_target(shell, &place, operand)? && self.declare_at(shell, &place, operand)?)
+            }
             Resolved::Element(reference) => {
                 let element = Operand::parse(&reference).filter(|_| !operand.has_subscript());
                 let element = Operand {
@@ -101,6 +103,23 @@ impl<'a> Declaration<'a> {
             }
             Resolved::Nowhere => Ok(true),
         }
+    }
+
+    /// A nameref without a target takes the value as one. If that is no name, bash removes the nameref, unless it is local.
+    fn check_first_target(self, shell: &mut Interpreter<'_>, place: &Place, operand: Operand<'_>) -> Outcome<bool> {
+        let found = shell.state.variables.at(place.level, &place.name);
+        let nameref = found.filter(|found| found.is_nameref() && !found.value.is_set() && !found.is_readonly());
+        let is_scalar = self.flags.on.kind().is_none() && !operand.has_subscript();
+        let (Some(nameref), Some(target), true) = (nameref, operand.value, is_scalar) else { return Ok(true) };
+        let is_name = parse_reference(target, shell.word_origin()).is_some();
+        if is_name && !nameref.attributes.with(self.flags.on.attributes).any(Attributes::INTEGER) {
+            return Ok(true);
+        }
+        if !is_name && self.flags.reach == Reach::Local && place.level > 0 {
+            return Err(invalid_target(target));
+        }
+        shell.state.variables.remove(place.level, &place.name);
+        if is_name { Ok(false) } else { Err(invalid_name(target)) }
     }
 
     fn declare_at(self, shell: &mut Interpreter<'_>, place: &Place, operand: Operand<'_>) -> Outcome<bool> {

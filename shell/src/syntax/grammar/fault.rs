@@ -146,7 +146,8 @@ impl Fault {
             Site::Command | Site::Substitution => 2,
         };
         let ends_shell = self.site == Site::Substitution;
-        Box::new(SyntaxError { kind: self.kind, message, status, ends_shell, span: self.span, before })
+        let drops_line = self.site == Site::Array && self.kind == SyntaxErrorKind::Invalid;
+        Box::new(SyntaxError { kind: self.kind, message, status, ends_shell, drops_line, span: self.span, before })
     }
 }
 

@@ -39,6 +39,8 @@ pub struct Script {
     pub warnings: BString,
     /// The `(` of the current line's first extended glob.
     pub extglob: Option<usize>,
+    /// Whether a command of the current line starts with `!(`.
+    pub negates_subshell: bool,
     pub in_substitution: bool,
     /// The line of the simple command being read, once that is known.
     pub command_line: Option<u32>,

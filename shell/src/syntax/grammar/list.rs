@@ -54,6 +54,7 @@ fn line(i: &mut Input<'_>) -> Parsed<Option<Line>> {
         span: Span { start, end },
         warnings: mem::take(&mut i.state.script.warnings),
         extglob_error: extglob.map(|open| extent::extended_glob_fault(i, open).render(i.state.origin)),
+        negates_subshell: mem::take(&mut i.state.script.negates_subshell),
     }))
 }
 
@@ -132,7 +133,10 @@ fn pipeline(i: &mut Input<'_>) -> Parsed<Pipeline> {
     let mut pipeline = Pipeline { negated: false, time: None, stages: Vec::with_capacity(1), span: i.since(start) };
     loop {
         match peek_reserved(i) {
-            Some("!") => pipeline.negated ^= i.eat("!"),
+            Some("!") => {
+                pipeline.negated ^= i.eat("!");
+                i.state.script.negates_subshell |= i.sees("(");
+            }
             Some("time") => pipeline.time = Some(time(i)?),
             _ => break,
         }
