@@ -196,7 +196,8 @@ impl Interpreter<'_> {
             return Ok(());
         }
         self.error(
-            [b"warning: setlocale: ", name, b": cannot change locale (", locale, b"): No such file or directory"].concat(),
+            [b"warning: setlocale: ", name, b": cannot change locale (", locale, b"): No such file or directory"]
+                .concat(),
         )
     }
 
