@@ -52,11 +52,6 @@ impl<'a, 'n> Joined<'a, 'n> {
         Ok(true)
     }
 
-    /// Whether the open input is a regular file.
-    pub fn is_at_file(&self) -> bool {
-        self.current.as_ref().is_some_and(|(_, input)| input.file().is_some())
-    }
-
     /// Ends the input after `count` more bytes.
     pub fn limit(&mut self, count: u64) {
         self.left = count;

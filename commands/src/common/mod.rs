@@ -20,6 +20,7 @@ pub mod lines;
 pub mod mode;
 pub mod mode_change;
 pub mod pattern;
+pub(crate) mod positions;
 pub mod printf;
 pub(crate) mod prompt;
 pub mod quote;

@@ -15,10 +15,12 @@ mod du;
 mod echo;
 mod env;
 mod expr;
+mod file;
 mod find;
 mod grep;
 mod gzip;
 mod head;
+mod hexdump;
 mod id;
 mod install;
 mod jq;
@@ -30,6 +32,7 @@ mod mktemp;
 mod mv;
 mod name_parts;
 mod nl;
+mod numfmt;
 mod od;
 mod patch;
 mod printf;
@@ -45,6 +48,7 @@ mod sleep;
 mod sort;
 mod split;
 mod stat;
+mod strings;
 mod sync;
 mod tail;
 mod tar;
@@ -90,6 +94,7 @@ pub static PROGRAMS: &[&Spec] = &[
     &du::SPEC,
     &echo::SPEC,
     &expr::SPEC,
+    &file::SPEC,
     &find::SPEC,
     &grep::EGREP,
     &grep::FGREP,
@@ -98,6 +103,7 @@ pub static PROGRAMS: &[&Spec] = &[
     &gzip::GZIP,
     &gzip::ZCAT,
     &head::SPEC,
+    &hexdump::SPEC,
     &install::SPEC,
     &ln::SPEC,
     &jq::SPEC,
@@ -114,6 +120,7 @@ pub static PROGRAMS: &[&Spec] = &[
     &machine::HOSTNAME,
     &machine::NPROC,
     &machine::UNAME,
+    &numfmt::SPEC,
     &od::SPEC,
     &patch::SPEC,
     &printf::SPEC,
@@ -126,6 +133,7 @@ pub static PROGRAMS: &[&Spec] = &[
     &seq::SPEC,
     &split::SPEC,
     &stat::SPEC,
+    &strings::SPEC,
     &sync::SPEC,
     &sleep::SPEC,
     &tail::SPEC,

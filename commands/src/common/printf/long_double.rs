@@ -1,7 +1,7 @@
 //! The x87's 80-bit numbers, in software, so that every machine prints the digits that the real tools print.
 
 use std::cmp::Ordering;
-use std::ops::{Add, Mul, Neg};
+use std::ops::{Add, Div, Mul, Neg};
 
 use num_bigint::BigUint;
 use num_integer::Integer;
@@ -85,6 +85,18 @@ impl LongDouble {
         self.is_negative
     }
 
+    /// Its distance from zero.
+    pub fn abs(self) -> Self {
+        Self { is_negative: false, ..self }
+    }
+
+    /// Its whole part.
+    pub fn trunc(self) -> Self {
+        let Magnitude::Finite { exponent: exponent @ ..0, mantissa } = self.magnitude else { return self };
+        let whole = mantissa.checked_shr(exponent.unsigned_abs()).unwrap_or(0);
+        Self { magnitude: Magnitude::nearest(whole.into(), 0), ..self }
+    }
+
     /// The nearest double.
     pub fn to_f64(self) -> f64 {
         let magnitude = match self.magnitude {
@@ -152,6 +164,25 @@ impl Mul for LongDouble {
             }
             (Magnitude::ZERO, _) => return Self::NAN,
             (_, larger) => larger,
+        };
+        Self { is_negative: self.is_negative != other.is_negative, magnitude }
+    }
+}
+
+impl Div for LongDouble {
+    type Output = Self;
+
+    fn div(self, other: Self) -> Self {
+        let magnitude = match (self.magnitude, other.magnitude) {
+            (Magnitude::NotANumber, _)
+            | (_, Magnitude::NotANumber)
+            | (Magnitude::ZERO, Magnitude::ZERO)
+            | (Magnitude::Infinite, Magnitude::Infinite) => return Self::NAN,
+            (Magnitude::Infinite, _) | (_, Magnitude::ZERO) => Magnitude::Infinite,
+            (Magnitude::ZERO, _) | (_, Magnitude::Infinite) => Magnitude::ZERO,
+            (Magnitude::Finite { exponent, mantissa }, Magnitude::Finite { exponent: less, mantissa: divisor }) => {
+                Magnitude::of_ratio(mantissa.into(), divisor.into(), (exponent - less).into()).0
+            }
         };
         Self { is_negative: self.is_negative != other.is_negative, magnitude }
     }

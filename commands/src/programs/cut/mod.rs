@@ -1,12 +1,10 @@
 //! `cut`: prints chosen bytes, characters or fields of each line.
 
-mod list;
-
 use std::ops::Range;
 
-use self::list::Counted;
 use crate::common::charset::{Char, Charset, Class};
 use crate::common::lines::split_lines;
+use crate::common::positions::{self, Counted};
 use crate::{Args, Context, Effects, Failure, Input, Invocation, Options, Output, Recover, Result, Spec, options};
 
 pub(super) const SPEC: Spec =
@@ -104,8 +102,8 @@ fn prepare(args: Args<'_>) -> Result<Box<dyn Invocation>> {
         _ if whole_chars => (Unit::ByteOfWholeChar, b""),
         _ => (Unit::Byte, b""),
     };
-    let ranges = list::parse(list, counted, charset)?;
-    let ranges = if complement { list::complement(&ranges) } else { ranges };
+    let ranges = positions::parse(list, counted, charset)?;
+    let ranges = if complement { positions::complement(&ranges) } else { ranges };
     let (joiner, files) = (joiner.unwrap_or(usual_joiner).to_vec(), getopt.operands_or_stdin());
     Ok(Box::new(Cut { unit, ranges, joiner, only_delimited, line_end, charset, files }))
 }

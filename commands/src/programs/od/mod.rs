@@ -256,6 +256,7 @@ impl Od {
         held.grow(shape.columns.saturating_add(shape.bytes.saturating_mul(3)))?;
         let (mut block, mut previous) = (Vec::new(), Vec::new());
         let (mut offset, mut is_repeating) = (self.skip, false);
+        let earlier_status = cx.status();
         loop {
             input.read(cx, &mut block, shape.bytes)?;
             if block.is_empty() {
@@ -271,7 +272,7 @@ impl Od {
             offset += block.len() as u64;
             std::mem::swap(&mut block, &mut previous);
         }
-        if offset == 0 && cx.status() != 0 {
+        if previous.is_empty() && cx.status() != earlier_status {
             return Ok(());
         }
         cx.out.append(|out| self.radix.push_with(offset, b'\n', out))

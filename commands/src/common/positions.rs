@@ -1,4 +1,4 @@
-//! The list of positions that `cut` is given, such as `1,3-5,8-`.
+//! The list of positions that cut and numfmt are given, such as `1,3-5,8-`.
 
 use std::ops::Range;
 
@@ -7,13 +7,13 @@ use crate::{Failure, Result};
 
 /// What the positions count, which only changes the messages.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Counted {
+pub(crate) enum Counted {
     Fields,
     Text,
 }
 
 /// Reads a list into ordered ranges that count from 0. Ranges that overlap are merged, but not those that touch.
-pub(super) fn parse(list: &[u8], counted: Counted, charset: Charset) -> Result<Vec<Range<usize>>> {
+pub(crate) fn parse(list: &[u8], counted: Counted, charset: Charset) -> Result<Vec<Range<usize>>> {
     let mut reader = Reader { rest: list, counted, charset };
     let mut ranges = vec![reader.range()?];
     while let [_, rest @ ..] = reader.rest {
@@ -32,7 +32,7 @@ pub(super) fn parse(list: &[u8], counted: Counted, charset: Charset) -> Result<V
 }
 
 /// The positions that `ranges` leave out.
-pub(super) fn complement(ranges: &[Range<usize>]) -> Vec<Range<usize>> {
+pub(crate) fn complement(ranges: &[Range<usize>]) -> Vec<Range<usize>> {
     let starts = [0].into_iter().chain(ranges.iter().map(|range| range.end));
     let ends = ranges.iter().map(|range| range.start).chain([usize::MAX]);
     starts.zip(ends).filter(|(start, end)| start < end).map(|(start, end)| start..end).collect()
