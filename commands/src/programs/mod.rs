@@ -1,5 +1,6 @@
 //! The programs, one module each.
 
+mod awk;
 mod base_encoding;
 mod bc;
 mod cat;
@@ -76,6 +77,8 @@ pub static PROGRAMS: &[&Spec] = &[
     &base_encoding::BASE32,
     &base_encoding::BASE64,
     &bc::SPEC,
+    &awk::AWK,
+    &awk::GAWK,
     &cat::SPEC,
     &checksum::CKSUM,
     &checksum::MD5,

@@ -52,7 +52,7 @@ pub(super) fn replace_escapes(pattern: &[u8], warnings: &mut Vec<Warning>) -> Ve
 }
 
 /// Reads up to `most` digits, if there is one.
-pub(super) fn number(rest: &mut &[u8], radix: u32, most: usize) -> Option<u32> {
+pub(crate) fn number(rest: &mut &[u8], radix: u32, most: usize) -> Option<u32> {
     let digits = rest.iter().take(most).map_while(|&byte| char::from(byte).to_digit(radix));
     let (count, value) =
         digits.fold((0, 0_u32), |(count, value), digit| (count + 1, value.saturating_mul(radix).saturating_add(digit)));

@@ -10,7 +10,7 @@ mod backtrack;
 mod bracket;
 mod dialect;
 mod error;
-mod gawk;
+pub(crate) mod gawk;
 mod lower;
 mod perl;
 mod posix;
