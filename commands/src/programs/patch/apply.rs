@@ -81,8 +81,12 @@ impl<'t> Editor<'t> {
                     return false;
                 }
                 self.copy_through(passed);
-                added.iter().for_each(|line| self.push(&line.text));
                 passed += removed.len() as i64;
+                // Only what is added at the end of a hunk completes a last line that lacks its newline.
+                if !added.is_empty() && passed == start - 1 + hunk.old.len() {
+                    self.push(b"");
+                }
+                added.iter().for_each(|line| self.result.extend_from_slice(&line.text));
                 self.done = passed;
             }
             passed += 1;

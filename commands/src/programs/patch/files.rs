@@ -209,8 +209,9 @@ impl<'p> Files<'p> {
         dated.map_err(|errno| self.failure("Failed to set the timestamps of file", &backup, errno))
     }
 
-    /// Removes the doomed files, and the directories that this leaves empty.
-    pub fn remove_doomed(&mut self, cx: &Context<'_>) -> Result<()> {
+    /// Removes the doomed files, and the directories that this leaves empty. Gives the names of the files.
+    pub fn remove_doomed(&mut self, cx: &Context<'_>) -> Result<Vec<Vec<u8>>> {
+        let mut removed = Vec::new();
         for (name, backs_up) in std::mem::take(&mut self.doomed) {
             if backs_up {
                 self.move_to_backup(cx, &name)?;
@@ -224,7 +225,8 @@ impl<'p> Files<'p> {
                     break;
                 }
             }
+            removed.push(name);
         }
-        Ok(())
+        Ok(removed)
     }
 }

@@ -129,6 +129,9 @@ impl Header {
             }
             (previous, previous_place) = (line.to_vec(), place);
         };
+        if patch.target.is_none() && header.sides.iter().any(|side| side.name.is_some()) {
+            header.index = None;
+        }
         header.margins.strips_returns &= !patch.binary;
         (reader.place, reader.margins) = (header.start, header.margins);
         if header.format == Format::Context {

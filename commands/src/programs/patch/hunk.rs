@@ -174,6 +174,9 @@ fn context(reader: &mut Reader<'_>, first: &[u8]) -> Result<Hunk> {
     } else if new.lines.is_empty() {
         new.lines = old.context().cloned().collect();
     }
+    if new.lines.is_empty() && new_count.is_none() && new.start > 0 {
+        return Err(Failure::unsupported("a removal without context in a context diff", "use `diff -u`"));
+    }
     for (half, count) in [(&mut old, old_count), (&mut new, new_count)] {
         if count.map_or(half.len() > 1, |count| count != half.len()) {
             return Err(irregular_context());

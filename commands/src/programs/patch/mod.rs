@@ -202,9 +202,11 @@ impl Invocation for Patch {
         if self.target.is_none() {
             effects.unknown.push("the files that the diff names");
         }
+        // Even a dry run writes the file of `-o`.
+        let written = self.output.as_ref().or(self.target.as_ref().filter(|_| !self.dry_run));
+        let written = written.into_iter().chain(self.reject_file.as_ref().filter(|_| !self.dry_run));
+        written.filter(|name| *name != b"-").for_each(|name| effects.write(&self.at(name)));
         if !self.dry_run {
-            let written = self.output.as_ref().or(self.target.as_ref()).into_iter().chain(&self.reject_file);
-            written.filter(|name| *name != b"-").for_each(|name| effects.write(&self.at(name)));
             effects.unknown.push("the backups and the files of rejected hunks");
         }
         effects.add(Access::List, crate::Reach::Path, &self.directory);

@@ -41,7 +41,7 @@ struct Tally {
 
 impl<'s, 'a> Session<'s, 'a> {
     pub fn new(cx: &'s mut Context<'a>, patch: &'s Patch, files: Files<'s>, diff: &'s [u8]) -> Result<Self> {
-        if let Some(name) = patch.output.as_ref().filter(|name| *name != b"-" && !patch.dry_run) {
+        if let Some(name) = patch.output.as_ref().filter(|name| *name != b"-") {
             files.write(cx, name, b"", OpenMode::WRITE.mode(0o600))?;
         }
         let reader = Reader { diff, place: Default::default(), margins: Default::default(), cut_reads: 0 };
@@ -83,7 +83,9 @@ impl<'s, 'a> Session<'s, 'a> {
             self.files.write_waiting(self.cx)?;
         }
         result?;
-        self.files.remove_doomed(self.cx)?;
+        for name in self.files.remove_doomed(self.cx)? {
+            self.detail(bytes!["Removing file ", self.files.quote(&name), "\n"])?;
+        }
         Ok(self.has_failed.into())
     }
 
@@ -197,7 +199,7 @@ impl<'s, 'a> Session<'s, 'a> {
 
     fn read(&self, job: &Job) -> Result<(Vec<u8>, Reservation)> {
         let place = self.patch.at(&job.source);
-        let failure = |errno| self.files.failure("Can't open file", &job.source, errno);
+        let failure = |errno| self.files.failure("can't open file", &job.source, errno);
         match job.metadata {
             None => Ok((Vec::new(), self.cx.reservation())),
             Some(found) if found.is_link() => {
@@ -327,7 +329,6 @@ impl<'s, 'a> Session<'s, 'a> {
     fn store(&mut self, header: &Header, job: &Job, tally: &Tally, original: &[u8], content: Vec<u8>) -> Result<()> {
         let Patch { dry_run, backups, .. } = self.patch;
         match self.patch.output.as_deref() {
-            Some(_) if *dry_run => return Ok(()),
             Some(b"-") => return self.cx.out.write(content),
             Some(name) => return self.files.write(self.cx, name, &content, OpenMode::APPEND),
             None => {}
@@ -338,7 +339,6 @@ impl<'s, 'a> Session<'s, 'a> {
         let is_link = header.is_for_link();
         if content.is_empty() && (self.patch.remove_empty || after.claim == Claim::Absent || is_link) {
             if !dry_run {
-                self.detail(bytes!["Removing file ", quoted, "\n"])?;
                 self.files.remove_later(&name, backs_up);
             }
             return Ok(());

@@ -44,7 +44,7 @@ pub(super) fn run(tar: &Tar, cx: &mut Context<'_>) -> Result<()> {
     let has_many = names.names.len() > 1 || tar.has(Flag::FilesFrom) || tar.has(Flag::Dereference);
     writer.seen = (has_many && !tar.has(Flag::HardDereference)).then(HashMap::new);
     for name in &names.names {
-        check_directory(cx, &name.directory)?;
+        check_directory(tar, cx, &name.directory)?;
         writer.add_tree(cx, &names, name)?;
     }
     writer.finish(cx)?;
@@ -93,7 +93,7 @@ impl<'t, 'a> Writer<'t, 'a> {
         }
         let out = file.as_mut().unwrap_or(&mut cx.out);
         let own = out.stream().file().inspect(|own| own.seek(own.position() + length));
-        let own_inode = own.map(|own| own.metadata().inode).filter(|_| !is_compressed);
+        let own_inode = own.map(|own| own.metadata().inode);
         let encoder = is_compressed.then(|| Encoder::start(out, 6, &Origin::default())).transpose()?;
         let (listing, memory) = (Listing::new(tar, cx), cx.reservation());
         let (confiner, seen, archived) = Default::default();
@@ -180,7 +180,10 @@ impl<'t, 'a> Writer<'t, 'a> {
         name: &[u8],
         stored: Vec<u8>,
     ) -> Result<bool> {
-        if Some(metadata.inode) == self.own_inode {
+        if Some(metadata.inode) == self.own_inode && self.encoder.is_some() {
+            // The real tar has a child create a compressed archive, and has usually read the directory by then.
+            return Ok(false);
+        } else if Some(metadata.inode) == self.own_inode {
             return cx.warn(bytes![quote(cx, name), ": file is the archive; not dumped"]).map(|()| false);
         }
         let mut member = self.describe(cx, metadata, stored);

@@ -89,7 +89,7 @@ impl Extractor<'_> {
             }
             let Some(directory) = directory else { continue };
             if entered != directory {
-                check_directory(cx, directory)?;
+                check_directory(tar, cx, directory)?;
                 entered = directory;
             }
             if names.excludes(plain_name, usize::MAX, cx.task)? {
@@ -192,7 +192,7 @@ impl Extractor<'_> {
     }
 
     fn directory(&mut self, cx: &mut Context<'_>, entry: Entry) -> Result<()> {
-        if cx.fs.lstat(&entry.place)?.is_ok_and(|old| old.is_dir()) {
+        if cx.fs.lstat(&entry.place)?.is_ok_and(|old| old.is_dir() || self.tar.existing == Existing::Keep) {
             if self.tar.existing == Existing::Skip && self.tar.has(Flag::Verbose) {
                 cx.warn(bytes![entry.name, ": skipping existing file"])?;
             }

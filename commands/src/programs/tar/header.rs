@@ -21,7 +21,11 @@ const TARGET: Range<usize> = 157..257;
 const MAGIC: Range<usize> = 257..265;
 const OWNER: Range<usize> = 265..297;
 const GROUP: Range<usize> = 297..329;
+const DEVICE: Range<usize> = 329..345;
 const PREFIX: Range<usize> = 345..500;
+
+const GNU: &[u8] = b"ustar  ";
+const USTAR: &[u8] = b"ustar\x0000";
 
 pub(super) const FILE: u8 = b'0';
 pub(super) const HARD_LINK: u8 = b'1';
@@ -143,24 +147,26 @@ impl Member {
             if name.len().max(self.target.len()) > NAME.len() || !(0..1 << 33).contains(&self.modified) {
                 return Err(Failure::unsupported("a member that ustar cannot hold", "leave out --format"));
             }
-            return Ok(self.block(prefix, name, b"ustar\x0000").to_vec());
+            return Ok(self.block(prefix, name, USTAR).to_vec());
         }
         for (kind, long) in [(LONG_TARGET, &self.target), (LONG_NAME, &self.name)] {
             if long.len() > NAME.len() {
                 let size = long.len() as u64 + 1;
-                let root = Account { name: b"root".to_vec(), id: 0 };
-                let carrier = Self { kind, mode: 0o644, size, owner: root.clone(), group: root, ..Self::default() };
-                out.extend(bytes![carrier.block(b"", b"././@LongLink", b"ustar  "), long]);
+                let carrier = Self { kind, mode: 0o644, size, ..Self::default() };
+                out.extend(bytes![carrier.block(b"", b"././@LongLink", GNU), long]);
                 out.resize(out.len() + 1 + padding(size), 0);
             }
         }
-        out.extend(self.block(b"", &self.name, b"ustar  "));
+        out.extend(self.block(b"", &self.name, GNU));
         Ok(out)
     }
 
     fn block(&self, prefix: &[u8], name: &[u8], magic: &[u8]) -> Block {
         let mut block = [0; BLOCK];
         block[KIND] = self.kind;
+        if magic == USTAR {
+            block[DEVICE].chunks_mut(8).for_each(|number| put_number(number, 0));
+        }
         for (field, text) in [(NAME, name), (PREFIX, prefix), (MAGIC, magic), (TARGET, &self.target)] {
             put_text(&mut block[field], text);
         }

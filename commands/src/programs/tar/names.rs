@@ -171,11 +171,15 @@ impl Names {
 }
 
 /// Fails as tar does when it cannot change to the directory of a `-C`.
-pub(super) fn check_directory(cx: &Context<'_>, directory: &[u8]) -> Result<()> {
-    match cx.fs.enter(directory)? {
-        Err(errno) if !directory.is_empty() => Err(fatal(cannot(cx, "open", directory, errno))),
-        _ => Ok(()),
+pub(super) fn check_directory(tar: &Tar, cx: &Context<'_>, directory: &[u8]) -> Result<()> {
+    let mut reached = Vec::new();
+    for item in &tar.items {
+        if let (Item::Directory(step), true) = (item, reached != directory) {
+            reached = path::join(&reached, step);
+            cx.fs.enter(&reached)?.map_err(|errno| fatal(cannot(cx, "open", step, errno)))?;
+        }
     }
+    Ok(())
 }
 
 /// Takes off the part of a name that could lead out of the directory, and warns once about each such part.
