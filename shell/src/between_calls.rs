@@ -215,7 +215,7 @@ impl Shell {
         let setup = &self.setup;
         let budget = Budget::new(setup.limits, Arc::clone(&setup.clock), Cancel::new());
         let tree = Tree::begin(&setup.store, &setup.mounts, &budget, &setup.tree)?;
-        let (call, state) = (Call::new(Arc::clone(setup), tree, 1), self.state.clone());
+        let (call, state) = (Call::new(Arc::clone(setup), tree, 1, false), self.state.clone());
         let adjusted = wentle_runtime::run(&budget, move |task| exec::adjust(task, call, state, change));
         self.state = adjusted.flatten().map_err(|stop| StateError::Refused(stop.to_string()))?;
         Ok(())

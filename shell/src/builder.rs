@@ -8,9 +8,10 @@ use wentle_commands::common::time::Zone;
 use wentle_runtime::{Clock, Limits, SystemClock};
 use wentle_vfs::{Mount, MountError, Mounts, Store, StoreError, TreeSettings, path};
 
-use crate::setup::{Setup, program_names};
+use crate::programs::Programs;
+use crate::setup::Setup;
 use crate::state::State;
-use crate::{Hint, Hook, Shell, Syntax};
+use crate::{CustomCommand, Hint, Hook, Shell, Syntax};
 
 const HOME: &[u8] = b"/home/agent";
 const DEFAULT_MAX_OUTPUT: usize = 16_000;
@@ -33,6 +34,15 @@ pub enum BuildError {
     /// This cannot be an environment variable: its name is not an identifier, or its value has a NUL.
     #[error("cannot set the variable '{0}': a name is letters, digits and underscores, and a value has no NUL")]
     Variable(String),
+    /// The set of commands cannot be as it was asked for.
+    #[error("the command '{name}': {reason}")]
+    #[non_exhaustive]
+    Command {
+        /// The command.
+        name: String,
+        /// What is wrong with it.
+        reason: &'static str,
+    },
     /// The working directory cannot be entered.
     #[error("cannot start in '{path}': {reason}")]
     #[non_exhaustive]
@@ -52,6 +62,7 @@ pub struct ShellBuilder {
     mounts: Vec<Mount>,
     tree: TreeSettings,
     hooks: Vec<Arc<dyn Hook>>,
+    programs: Programs,
     hints: Vec<Hint>,
     syntax: Syntax,
     reruns: bool,
@@ -74,6 +85,7 @@ impl ShellBuilder {
             mounts: Vec::new(),
             tree: TreeSettings::default(),
             hooks: Vec::new(),
+            programs: Programs::default(),
             hints: Vec::new(),
             syntax: Syntax::default(),
             reruns: true,
@@ -99,6 +111,12 @@ impl ShellBuilder {
     /// Adds a hook. Hooks are asked in the order in which they were added, and the first denial decides.
     pub fn hook(mut self, hook: impl Hook + 'static) -> Self {
         self.hooks.push(Arc::new(hook));
+        self
+    }
+
+    /// Adds a command of the host's. It replaces any program of the same name.
+    pub fn command(mut self, command: CustomCommand) -> Self {
+        self.programs.add(command);
         self
     }
 
@@ -207,6 +225,7 @@ impl ShellBuilder {
 
     /// Checks the settings and makes the shell. Nothing in the store is changed.
     pub fn build(mut self) -> Result<Shell, BuildError> {
+        self.programs.check()?;
         Zone::named(&self.zone).map_err(|_| BuildError::Zone(self.zone.clone()))?;
         if let Some((name, _)) = self.environment.iter().find(|(name, value)| !is_name(name) || value.contains(&0)) {
             return Err(BuildError::Variable(name.as_bstr().to_string()));
@@ -220,8 +239,9 @@ impl ShellBuilder {
         let setup = Setup {
             store: self.store,
             mounts: Arc::new(Mounts::new(self.mounts)?),
-            tree: TreeSettings { programs: program_names().into_iter().map(String::from).collect(), ..self.tree },
+            tree: TreeSettings { programs: self.programs.names().into_iter().map(String::from).collect(), ..self.tree },
             hooks: self.hooks,
+            programs: self.programs,
             hints: self.hints,
             syntax: self.syntax,
             reruns: self.reruns,

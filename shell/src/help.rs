@@ -5,7 +5,7 @@ use std::fmt::Write;
 use bstr::ByteSlice;
 
 use crate::Syntax;
-use crate::setup::{Setup, program_names};
+use crate::setup::Setup;
 
 const LEFT_OUT: &str = "There are no processes and no network, so no python, git or curl. \
     Whatever is not supported stops the call, changes nothing and says what to use.";
@@ -25,7 +25,7 @@ impl Setup {
              Commands: {}\nBuiltins: {}\n`help NAME` shows how one is used.\n\n\
              Syntax: {}\nLeft out: {LEFT_OUT}\n\
              Limits of a call: {} s, {} commands, {} MiB of memory",
-            programs(),
+            self.commands(),
             builtins.join(" "),
             self.syntax_text(),
             limits.time.as_secs_f64(),
@@ -49,8 +49,14 @@ impl Setup {
         if let Some(most) = self.max_output {
             let _ = write!(description, " Output is cut at {most} characters.");
         }
-        let _ = write!(description, "\nCommands: {}\n{}", programs(), self.folders());
+        let _ = write!(description, "\nCommands: {}\n{}", self.commands(), self.folders());
         description.trim_end().to_owned()
+    }
+
+    /// All the names, then a line for each of the host's commands, which no model knows.
+    fn commands(&self) -> String {
+        let custom = self.programs.custom().map(|command| format!("\n  {}", command.description()));
+        self.programs.names().join(" ") + &custom.collect::<String>()
     }
 
     fn syntax_text(&self) -> &'static str {
@@ -71,8 +77,4 @@ impl Setup {
         }
         lines
     }
-}
-
-fn programs() -> String {
-    program_names().join(" ")
 }

@@ -1,14 +1,13 @@
 //! What the host has chosen for a shell. Every call shares it.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
-use wentle_commands::{PROGRAMS, Spec};
 use wentle_runtime::{Budget, Clock, Limits, Stop};
 use wentle_vfs::{Fs, Mounts, Store, StoreError, Tree, TreeSettings, Ungated};
 
 use crate::Hook;
+use crate::programs::Programs;
 
 /// How much of bash a shell accepts.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -50,6 +49,7 @@ pub(crate) struct Setup {
     pub mounts: Arc<Mounts>,
     pub tree: TreeSettings,
     pub hooks: Vec<Arc<dyn Hook>>,
+    pub programs: Programs,
     pub hints: Vec<Hint>,
     pub syntax: Syntax,
     pub reruns: bool,
@@ -75,14 +75,3 @@ impl Setup {
         tree.store_error().cloned().map_or(Ok(result.flatten()), Err)
     }
 }
-
-/// What is in `/usr/bin`, in byte order.
-pub(crate) fn program_names() -> Vec<&'static str> {
-    let mut names: Vec<_> = BY_NAME.values().map(|spec| spec.name).chain(crate::exec::SHELLS).collect();
-    names.sort_unstable();
-    names
-}
-
-/// The programs by name.
-pub(crate) static BY_NAME: LazyLock<BTreeMap<&'static [u8], &'static Spec>> =
-    LazyLock::new(|| PROGRAMS.iter().map(|spec| (spec.name.as_bytes(), *spec)).collect());

@@ -150,8 +150,11 @@ impl Shell {
         let setup = &self.setup;
         let budget = Budget::new(setup.limits, Arc::clone(&setup.clock), options.cancel.clone());
         let tree = Tree::on_snapshot(snapshot, &setup.mounts, &budget, &setup.tree)?;
-        let call = Call::new(Arc::clone(setup), Rc::clone(&tree), number);
+        let call = Call::new(Arc::clone(setup), Rc::clone(&tree), number, options.dry_run);
         let ended = execute(&budget, &call, self.starting_state(options.script.as_ref()), console, program);
+        if call.has_run_custom_command.get() {
+            console.note_reached_host();
+        }
         if let Some(error) = tree.store_error() {
             return Err(error.clone());
         }

@@ -4,6 +4,7 @@ use wentle_commands::bytes;
 
 use super::{Args, BUILTINS, Builtin, Outcome};
 use crate::exec::Interpreter;
+use crate::programs::Installed;
 
 pub static HELP: Builtin =
     Builtin::new("help", "[-dms] [pattern ...]", "Describes this shell, or the builtins and commands named.", help);
@@ -18,12 +19,13 @@ fn help(shell: &mut Interpreter<'_>, args: Args<'_>) -> Outcome {
     let mut is_found = false;
     for name in options.operands {
         let builtin = BUILTINS.iter().find(|builtin| builtin.name.as_bytes() == name);
-        let text = match (builtin, shell.call.program(name), options.last_of(b"ds")) {
+        let text = match (builtin, shell.call.setup.programs.find(name), options.last_of(b"ds")) {
             (Some(builtin), _, Some(b's')) => format!("{}: {}\n", builtin.name, builtin.synopsis()),
             (Some(builtin), _, Some(_)) => format!("{} - {}\n", builtin.name, builtin.summary),
             (Some(builtin), _, None) => builtin.help(),
-            (None, Some(program), _) => program.help(),
-            (None, None, _) => continue,
+            (None, Some(Installed::Program(program)), _) => program.help(),
+            (None, Some(Installed::Custom(command)), _) => command.help(),
+            (None, Some(Installed::Shell) | None, _) => continue,
         };
         shell.print(text)?;
         is_found = true;

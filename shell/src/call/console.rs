@@ -40,9 +40,13 @@ impl Console {
         Descriptors::standard(stdin, screen(Channel::Stdout), screen(Channel::Stderr))
     }
 
-    /// Whether input was taken or output delivered, so that the call cannot be run again.
+    /// Whether input was taken, output delivered or a custom command run, so that the call cannot be run again.
     pub fn has_reached_host(&self) -> bool {
         self.has_reached_host.get()
+    }
+
+    pub fn note_reached_host(&self) {
+        self.has_reached_host.set(true);
     }
 
     /// Writes to the standard error when no task is running.

@@ -4,8 +4,6 @@ use bstr::ByteSlice;
 use wentle_runtime::Stop;
 
 use super::Call;
-use crate::exec::SHELLS;
-use crate::setup::BY_NAME;
 
 /// The programs of the reference system that wentle may lack, by the advice that they get. There they would run,
 /// so "command not found" would be a wrong answer.
@@ -62,7 +60,7 @@ impl Call {
         let is_on = |group: &String| self.setup.mounts.is_group_on(group);
         let hosts = self.setup.hints.iter().find(|hint| hint.command == name && hint.group.as_ref().is_none_or(is_on));
         let hosts = hosts.map(|hint| hint.text.as_str());
-        if BY_NAME.contains_key(name.as_bytes()) || SHELLS.contains(&&*name) {
+        if self.setup.programs.find(name.as_bytes()).is_some() {
             self.notice(format!("`{name}` is in /usr/bin, which PATH does not name"));
         } else if let Some(instead) = advice(IN_THE_REFERENCE, &name) {
             return Err(Stop::unsupported(format_args!("`{name}`"), hosts.unwrap_or(instead)));

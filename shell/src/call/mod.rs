@@ -10,7 +10,6 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use wentle_commands::Spec;
 use wentle_vfs::Tree;
 
 pub use console::Console;
@@ -20,7 +19,7 @@ pub use transcript::{Keep, Printed};
 
 use crate::Read;
 use crate::exec::Regexes;
-use crate::setup::{BY_NAME, Setup};
+use crate::setup::Setup;
 
 /// A loop must not bury the model in notices.
 const MOST_NOTICES: usize = 10;
@@ -31,27 +30,27 @@ pub struct Call {
     pub tree: Rc<Tree>,
     /// What the budget has been charged for the variables of the shell and its subshells.
     pub variable_bytes: Cell<usize>,
+    pub is_dry_run: bool,
+    /// It may have acted outside the tree, so the call must not run again.
+    pub has_run_custom_command: Cell<bool>,
     attempt: u32,
     notices: RefCell<Vec<String>>,
     reads: RefCell<Ledger>,
 }
 
 impl Call {
-    pub fn new(setup: Arc<Setup>, tree: Rc<Tree>, attempt: u32) -> Rc<Self> {
+    pub fn new(setup: Arc<Setup>, tree: Rc<Tree>, attempt: u32, is_dry_run: bool) -> Rc<Self> {
         Rc::new(Self {
             regexes: Regexes::default(),
             setup,
             tree,
             variable_bytes: Cell::new(0),
+            is_dry_run,
+            has_run_custom_command: Cell::new(false),
             attempt,
             notices: RefCell::default(),
             reads: RefCell::default(),
         })
-    }
-
-    /// The program that `/usr/bin/NAME` is.
-    pub fn program(&self, name: &[u8]) -> Option<&'static Spec> {
-        BY_NAME.get(name).copied()
     }
 
     /// Tells the model something after the call's output, once.

@@ -1,5 +1,6 @@
 //! Runs what bash would execute: a program, another shell or a script, for the shell or for a program such as `xargs`.
 
+use std::borrow::Cow;
 use std::rc::Rc;
 
 use bstr::ByteSlice;
@@ -8,12 +9,14 @@ use wentle_commands::{Args, Effects, Environment, Launch, Parent, Prepared, byte
 use wentle_runtime::{Exit, Halt, Job, Task};
 use wentle_vfs::Errno;
 
+use super::custom::Declared;
 use super::lookup::{Executable, STANDARD_PATH, in_bin};
 use super::shell::is_binary;
 use super::simple::Target;
 use super::{Event, Flow, Interpreter, Unwind};
 use crate::builtins::number;
 use crate::options::{Family, Opt};
+use crate::programs::Installed;
 use crate::syntax::print;
 use crate::variables::Variable;
 
@@ -42,6 +45,7 @@ pub(super) struct External {
 
 enum Action {
     Program(&'static str, Prepared),
+    Custom(Declared),
     Shell,
     /// `nesting` counts the scripts that this one is the interpreter of.
     Script {
@@ -75,17 +79,19 @@ pub struct Replacement<'a> {
 
 impl External {
     /// What the hooks know the command by: no link or `hash -p` disguises a program.
-    pub(super) fn name<'a>(&self, typed: &'a [u8]) -> &'a [u8] {
+    pub(super) fn name<'a>(&self, typed: &'a [u8]) -> Cow<'a, [u8]> {
         match (&self.action, wentle_vfs::path::file_name(typed)) {
-            (Ok(Action::Program(name, _)), _) => name.as_bytes(),
-            (Ok(Action::Shell), name) if name != b"sh" => b"bash",
-            (_, name) => name,
+            (Ok(Action::Program(name, _)), _) => name.as_bytes().into(),
+            (Ok(Action::Custom(declared)), _) => declared.command.name.clone().into_bytes().into(),
+            (Ok(Action::Shell), name) if name != b"sh" => Cow::Borrowed(b"bash"),
+            (_, name) => name.into(),
         }
     }
 
     pub(super) fn declare(&self, effects: &mut Effects) {
         match (&self.action, &self.path) {
             (Ok(Action::Program(_, prepared)), _) => *effects = prepared.effects(),
+            (Ok(Action::Custom(declared)), _) => declared.effects(effects),
             (Ok(Action::Script { .. }), Some(path)) => effects.read(path),
             _ => {}
         }
@@ -118,14 +124,18 @@ impl Interpreter<'_> {
         handover: Handover,
     ) -> Flow<External> {
         let executable = path.as_ref().map_or(Ok(Err(Errno::NotFound)), |path| self.examine(path))?;
-        let action = executable.map(|executable| match executable {
-            Executable::Program(spec) => {
+        let action = match executable {
+            Ok(Executable::Installed(Installed::Program(spec))) => {
                 let charset = Starter { shell: self, exported: &exported }.charset();
-                Action::Program(spec.name, spec.prepare(Args { program, words, charset }))
+                Ok(Action::Program(spec.name, spec.prepare(Args { program, words, charset })))
             }
-            Executable::Shell => Action::Shell,
-            Executable::Script => Action::Script { nesting: 0 },
-        });
+            Ok(Executable::Installed(Installed::Custom(command))) => {
+                Ok(Action::Custom(self.declare_custom(command, words)?))
+            }
+            Ok(Executable::Installed(Installed::Shell)) => Ok(Action::Shell),
+            Ok(Executable::Script) => Ok(Action::Script { nesting: 0 }),
+            Err(errno) => Err(errno),
+        };
         Ok(External { path, action, exported, handover })
     }
 
@@ -142,13 +152,16 @@ impl Interpreter<'_> {
             self.task.end_turn()?;
         }
         let pid = self.now.process.next_pid();
+        if handover == Handover::Child && matches!(action, Action::Program(..) | Action::Custom(_)) {
+            self.now.process.take_pid();
+        }
         let exit = match action {
             Action::Program(_, prepared) => {
-                if handover == Handover::Child {
-                    self.now.process.take_pid();
-                }
                 let starter = Starter { shell: self, exported: &exported };
                 self.with_fs(|fs| Ok(prepared.run(fs, &self.descriptors, &starter)?))?
+            }
+            Action::Custom(declared) => {
+                self.run_custom(declared, &fields[1..], Starter { shell: self, exported: &exported }.environment())?
             }
             Action::Shell => self.run_shell(fields, &exported, handover)?,
             Action::Script { nesting } => return self.run_interpreter(&path, fields, exported, handover, nesting),

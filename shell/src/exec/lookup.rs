@@ -2,22 +2,19 @@
 
 use std::rc::Rc;
 
-use wentle_commands::Spec;
 use wentle_vfs::{Errno, Permission, path};
 
-use super::{Flow, Interpreter, SHELLS};
+use super::{Flow, Interpreter};
 use crate::options::Opt;
+use crate::programs::Installed;
 use crate::variables::ScopeKind;
 
 /// Where `command -p` looks, and `execvp` when there is no `PATH`.
 pub const STANDARD_PATH: &[u8] = b"/bin:/usr/bin";
 
 /// What a file that can be executed is.
-#[derive(Clone, Copy)]
 pub(super) enum Executable {
-    Program(&'static Spec),
-    /// `bash` or `sh`.
-    Shell,
+    Installed(Installed),
     Script,
 }
 
@@ -165,8 +162,7 @@ impl Interpreter<'_> {
     }
 
     fn installed(&self, name: &[u8]) -> Option<Executable> {
-        let shell = || SHELLS.iter().any(|shell| shell.as_bytes() == name).then_some(Executable::Shell);
-        self.call.program(name).map(Executable::Program).or_else(shell)
+        self.call.setup.programs.find(name).map(Executable::Installed)
     }
 }
 

@@ -7,6 +7,7 @@ mod admit;
 mod alias;
 mod compound;
 mod condition;
+mod custom;
 mod flow;
 mod function;
 mod host;

@@ -199,10 +199,10 @@ impl Interpreter<'_> {
         });
         let name = match &target {
             Target::External(external) => external.name(&fields[0]),
-            _ => &fields[0],
+            _ => fields[0].as_slice().into(),
         };
         let mut is_redirected = true;
-        let admitted = self.admitted(name, &fields[1..], effects.paths, |shell| {
+        let admitted = self.admitted(&name, &fields[1..], effects.paths, |shell| {
             if plan.is_empty() {
                 return shell.run_admitted(target, fields);
             }

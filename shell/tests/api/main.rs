@@ -2,6 +2,7 @@
 
 mod calls;
 mod commits;
+mod custom;
 mod hooks;
 mod index;
 mod language;
