@@ -120,6 +120,25 @@ impl ShellBuilder {
         self
     }
 
+    /// Turns programs off. They leave `/usr/bin`, `help` and the tool's description, and running one stops the call.
+    ///
+    /// ```
+    /// # let builder = wentle::Shell::builder(wentle::Store::memory()?);
+    /// let mut shell = builder.without_commands(["rm", "mv"]).build()?;
+    /// assert!(shell.run("echo notes | xargs rm")?.stopped().is_some());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn without_commands(mut self, names: impl IntoIterator<Item: Into<String>>) -> Self {
+        self.programs.remove(names.into_iter().map(Into::into));
+        self
+    }
+
+    /// Turns off all of wentle's programs but these and any named before. Builtins and custom commands stay.
+    pub fn only_commands(mut self, names: impl IntoIterator<Item: Into<String>>) -> Self {
+        self.programs.allow(names.into_iter().map(Into::into));
+        self
+    }
+
     /// Adds a hint for a command that does not exist.
     pub fn hint(mut self, hint: Hint) -> Self {
         self.hints.push(hint);

@@ -1,7 +1,7 @@
 //! What a model is told about a command that is not here.
 
 use bstr::ByteSlice;
-use wentle_runtime::Stop;
+use wentle_runtime::{Stop, StopKind};
 
 use super::Call;
 
@@ -62,6 +62,9 @@ impl Call {
         let hosts = hosts.map(|hint| hint.text.as_str());
         if self.setup.programs.find(name.as_bytes()).is_some() {
             self.notice(format!("`{name}` is in /usr/bin, which PATH does not name"));
+        } else if self.setup.programs.is_turned_off(name.as_bytes()) {
+            let instead = hosts.unwrap_or("`help` lists the commands that are on");
+            return Err(Stop::new(StopKind::Unsupported, format!("`{name}` is turned off here; {instead}")));
         } else if let Some(instead) = advice(IN_THE_REFERENCE, &name) {
             return Err(Stop::unsupported(format_args!("`{name}`"), hosts.unwrap_or(instead)));
         } else {

@@ -8,6 +8,7 @@ mod index;
 mod language;
 mod limits;
 mod mounts;
+mod removed;
 mod routes;
 mod runaways;
 mod state;
