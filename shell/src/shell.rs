@@ -19,7 +19,7 @@ use crate::{CallOptions, Outcome, Proposal, ShellBuilder, Syntax, ToolDefinition
 /// A call that has met this many conflicts takes the branch's write lock before its next attempt, so it cannot starve.
 const ATTEMPTS_WITHOUT_LOCK: u32 = 3;
 /// The lock expires, so even an attempt that took it can meet a conflict.
-const MOST_ATTEMPTS: u32 = 6;
+pub(crate) const MOST_ATTEMPTS: u32 = 6;
 
 /// A bash over a virtual tree. It keeps its working directory, variables and functions from one call to the next.
 ///
@@ -128,10 +128,7 @@ impl Shell {
     ) -> Result<Outcome, StoreError> {
         let mut number = 1;
         loop {
-            let snapshot = match number {
-                ..=ATTEMPTS_WITHOUT_LOCK => self.setup.store.snapshot()?,
-                _ => self.setup.store.exclusive_snapshot(self.setup.limits.time)?,
-            };
+            let snapshot = self.snapshot_for(number)?;
             let outcome = match self.attempt(Attempt { number, snapshot, text, program, console, options }) {
                 Err(StoreError::Expired) if self.setup.store.pinned_at().is_none() => outlived_snapshot(),
                 outcome => outcome?,
@@ -142,6 +139,13 @@ impl Shell {
             }
             console.take_transcript();
             number += 1;
+        }
+    }
+
+    pub(crate) fn snapshot_for(&self, attempt: u32) -> Result<Snapshot, StoreError> {
+        match attempt {
+            ..=ATTEMPTS_WITHOUT_LOCK => self.setup.store.snapshot(),
+            _ => self.setup.store.exclusive_snapshot(self.setup.limits.time),
         }
     }
 

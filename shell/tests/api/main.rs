@@ -3,6 +3,7 @@
 mod calls;
 mod commits;
 mod custom;
+mod files;
 mod hooks;
 mod index;
 mod language;
