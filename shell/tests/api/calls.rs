@@ -84,3 +84,19 @@ fn bad_settings_are_named() {
     assert!(matches!(error(after("").env("1x", "")), BuildError::Variable(_)));
     assert_eq!(error(after("").cwd("/nosuch")).to_string(), "cannot start in '/nosuch': No such file or directory");
 }
+
+#[test]
+fn the_tool_definition_is_json_in_the_shape_of_each_api() {
+    let mount = wentle::Mount::at("/notes").guide("\"quoted\" \\ \t \u{1} é");
+    let tool = after("").mount(mount).build().unwrap().tool_definition();
+    let mut shell = after("").build().unwrap();
+    for (json, query) in [
+        (tool.anthropic_json(), ".name, .input_schema.required[], .description"),
+        (tool.mcp_json(), ".name, .inputSchema.required[], .description"),
+        (tool.openai_responses_json(), r#"select(.type == "function") | .name, .parameters.required[], .description"#),
+        (tool.openai_chat_json(), ".[.type] | .name, .parameters.required[], .description"),
+    ] {
+        let outcome = shell.run_with(format!("jq -r '{query}'"), CallOptions::new().stdin(std::io::Cursor::new(json)));
+        assert_eq!(outcome.unwrap().text(), format!("bash\ncommand\n{}\n", tool.description()));
+    }
+}
