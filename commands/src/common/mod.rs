@@ -3,6 +3,7 @@
 pub(crate) mod backup;
 pub mod base_encoding;
 pub(crate) mod canonical;
+pub(crate) mod characters;
 pub mod charset;
 pub mod condition;
 pub(crate) mod copy;
@@ -29,6 +30,7 @@ pub(crate) mod remove;
 pub mod search;
 pub mod signal;
 pub mod size;
+pub(crate) mod sorted_pair;
 pub mod time;
 pub mod version_order;
 pub mod walk;

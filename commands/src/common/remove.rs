@@ -136,7 +136,8 @@ impl Removal {
     }
 }
 
-fn kind_name(metadata: &Metadata) -> &'static str {
+/// What messages call a file of this kind.
+pub(crate) fn kind_name(metadata: &Metadata) -> &'static str {
     match metadata.kind {
         Kind::File if metadata.size == 0 => "regular empty file",
         Kind::File => "regular file",

@@ -7,6 +7,17 @@ mod cat;
 mod checksum;
 mod chmod;
 mod cmp;
+mod column;
+mod comm;
+mod fmt;
+mod fold;
+mod join;
+mod paste;
+mod rev;
+mod shuf;
+mod tac;
+mod tsort;
+mod tabs;
 mod cp;
 mod cut;
 mod date;
@@ -89,6 +100,8 @@ pub static PROGRAMS: &[&Spec] = &[
     &checksum::SHA512,
     &chmod::SPEC,
     &cmp::SPEC,
+    &column::SPEC,
+    &comm::SPEC,
     &cp::SPEC,
     &cut::SPEC,
     &date::SPEC,
@@ -99,6 +112,8 @@ pub static PROGRAMS: &[&Spec] = &[
     &expr::SPEC,
     &file::SPEC,
     &find::SPEC,
+    &fmt::SPEC,
+    &fold::SPEC,
     &grep::EGREP,
     &grep::FGREP,
     &grep::SPEC,
@@ -108,6 +123,7 @@ pub static PROGRAMS: &[&Spec] = &[
     &head::SPEC,
     &hexdump::SPEC,
     &install::SPEC,
+    &join::SPEC,
     &ln::SPEC,
     &jq::SPEC,
     &ls::SPEC,
@@ -126,19 +142,25 @@ pub static PROGRAMS: &[&Spec] = &[
     &numfmt::SPEC,
     &od::SPEC,
     &patch::SPEC,
+    &paste::SPEC,
     &printf::SPEC,
     &pwd::SPEC,
     &readlink::SPEC,
     &realpath::SPEC,
     &rg::SPEC,
+    &rev::SPEC,
     &rm::SPEC,
     &rmdir::SPEC,
     &seq::SPEC,
     &split::SPEC,
+    &shuf::SPEC,
     &stat::SPEC,
     &strings::SPEC,
     &sync::SPEC,
     &sleep::SPEC,
+    &tabs::EXPAND,
+    &tabs::UNEXPAND,
+    &tac::SPEC,
     &tail::SPEC,
     &tar::SPEC,
     &tee::SPEC,
@@ -150,6 +172,7 @@ pub static PROGRAMS: &[&Spec] = &[
     &timeout::SPEC,
     &truth::FALSE,
     &truth::TRUE,
+    &tsort::SPEC,
     &unlink::SPEC,
     &nl::SPEC,
     &sed::SPEC,

@@ -35,17 +35,16 @@ impl<'a> Script<'a> {
         let (head, tail) = shared_ends(&lines, settings);
         let middles = [0, 1].map(|side| &lines[side][head..lines[side].len() - tail]);
         memory.grow((middles[0].len() + middles[1].len()) * SEARCH_BYTES_PER_LINE)?;
-        let mut known = HashMap::<Cow<'a, [u8]>, Token>::default();
+        let mut known = Vocabulary::default();
         let mut tokens = [Vec::new(), Vec::new()];
         for (middle, tokens) in middles.into_iter().zip(&mut tokens) {
             for &line in middle {
                 cx.task.tick_by(1 + line.len() / 256)?;
-                let next = known.len();
-                tokens.push(*known.entry(essence(line, settings, cx.charset, &mut memory)?).or_insert(next));
+                tokens.push(known.token(cx, line, settings, &mut memory)?);
             }
         }
         let mut edits = Vec::new();
-        for change in align::changes([&tokens[0], &tokens[1]], known.len(), settings.effort, cx.task)? {
+        for change in align::changes([&tokens[0], &tokens[1]], known.count, settings.effort, cx.task)? {
             let change = change.map(|run| run.start + head..run.end + head);
             let touched = lines[0][change[0].clone()].iter().chain(&lines[1][change[1].clone()]);
             edits.push(Edit { is_ignored: are_excused(cx, touched.copied(), settings)?, lines: change });
@@ -57,6 +56,41 @@ impl<'a> Script<'a> {
     pub fn changes(&self) -> impl DoubleEndedIterator<Item = &Change> {
         self.edits.iter().filter(|edit| !edit.is_ignored).map(|edit| &edit.lines)
     }
+}
+
+/// Gives lines that count as equal the same token.
+#[derive(Default)]
+struct Vocabulary<'a> {
+    tokens: HashMap<Cow<'a, [u8]>, Token>,
+    /// For `-Z` under UTF-8: the white space that ended the first line of each token.
+    endings: HashMap<Cow<'a, [u8]>, Vec<(&'a [u8], Token)>>,
+    count: usize,
+}
+
+impl<'a> Vocabulary<'a> {
+    fn token(&mut self, cx: &Context<'_>, line: &'a [u8], settings: &Settings, memory: &mut Reservation) -> Result<Token> {
+        let essence = essence(line, settings, cx.charset, memory)?;
+        let token = if settings.spacing == Spacing::IgnoreTrailing && cx.charset == Charset::Utf8 {
+            let text = without_newline(line);
+            let ending = &text[trim_end(text, cx.charset).len()..];
+            let known = self.endings.entry(essence).or_default();
+            cx.task.tick_by(known.len())?;
+            let found = known.iter().rfind(|(first, _)| is_close_ending(first, ending)).map(|&(_, token)| token);
+            known.extend(found.is_none().then_some((ending, self.count)));
+            found.unwrap_or(self.count)
+        } else {
+            *self.tokens.entry(essence).or_insert(self.count)
+        };
+        self.count += usize::from(token == self.count);
+        Ok(token)
+    }
+}
+
+/// Under UTF-8, the `-Z` of diffutils 3.12 overlooks only one character of the white space that ends the earlier line.
+fn is_close_ending(earlier: &[u8], later: &[u8]) -> bool {
+    let mut chars = Charset::Utf8.chars(earlier);
+    chars.next_back();
+    later.starts_with(chars.as_bytes())
 }
 
 pub(super) fn without_newline(line: &[u8]) -> &[u8] {

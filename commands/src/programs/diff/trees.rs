@@ -9,6 +9,7 @@ use super::options::Settings;
 use super::{Verdict, files};
 use crate::common::lines::split_lines;
 use crate::common::pattern::{self, Pattern};
+use crate::common::remove::kind_name;
 use crate::{Context, Failure, Recover, Result, bytes};
 
 /// One of two things to compare.
@@ -114,6 +115,9 @@ impl<'a> Comparison<'a> {
             return if old.is_dir() { Ok(Verdict::Same) } else { files::identical(cx, self.settings, sides) };
         }
         match (old.kind, new.kind) {
+            (Kind::Directory, Kind::Directory) if sides[0].path == sides[1].path => {
+                Err(Failure::unsupported("diff -y or -D of a directory with itself", "name two directories"))
+            }
             (Kind::Directory, Kind::Directory) if origin == Origin::Operands || self.settings.is_recursive => {
                 cx.budget().deeper(|| self.directories(cx, sides, origin))
             }
@@ -131,7 +135,7 @@ impl<'a> Comparison<'a> {
             }
             _ => {
                 let [first, second] = files::names(cx, self.settings, sides);
-                let (old, new) = (describe(&old), describe(&new));
+                let (old, new) = (kind_name(&old), kind_name(&new));
                 cx.out.write(bytes!["File ", first, " is a ", old, " while file ", second, " is a ", new, "\n"])?;
                 Ok(Verdict::Different)
             }
@@ -240,15 +244,4 @@ impl<'a> Comparison<'a> {
 
 fn child(dir: &[u8], name: &[u8]) -> Vec<u8> {
     path::join(path::trim_slashes(dir), name)
-}
-
-fn describe(metadata: &Metadata) -> &'static str {
-    match metadata.kind {
-        Kind::File if metadata.size == 0 => "regular empty file",
-        Kind::File => "regular file",
-        Kind::Directory => "directory",
-        Kind::Link => "symbolic link",
-        Kind::Device => "character special file",
-        Kind::Pipe => "fifo",
-    }
 }
