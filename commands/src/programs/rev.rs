@@ -32,7 +32,9 @@ impl Invocation for Rev {
         for name in &self.files {
             has_failed |= !match cx.open(name)? {
                 Ok(input) => reverse(cx, name, input)?,
-                Err(errno) => cx.write_stderr_now(bytes!["rev: cannot open ", name, ": ", errno, "\n"]).map(|()| false)?,
+                Err(errno) => {
+                    cx.write_stderr_now(bytes!["rev: cannot open ", name, ": ", errno, "\n"]).map(|()| false)?
+                }
             };
         }
         Ok(has_failed.into())

@@ -10,7 +10,9 @@ use wentle_vfs::{Errno, OpenMode};
 use crate::common::charset::Charset;
 use crate::common::count::{CountError, CountSyntax};
 use crate::common::decimal::push_decimal;
-use crate::{Args, Context, Effects, Failure, Input, Invocation, Options, Output, Recover, Result, Spec, bytes, options};
+use crate::{
+    Args, Context, Effects, Failure, Input, Invocation, Options, Output, Recover, Result, Spec, bytes, options,
+};
 
 pub(super) const SPEC: Spec =
     Spec::new("shuf", "[OPTION]... [FILE]", "Print lines in a random order.", Flag::TABLE, prepare);
@@ -62,8 +64,12 @@ fn prepare(args: Args<'_>) -> Result<Box<dyn Invocation>> {
                 let count = CountSyntax::PLAIN.parse_saturating(value).map_err(invalid)?;
                 shuf.count = Some(shuf.count.unwrap_or(count).min(count));
             }
-            Flag::Output if conflicts(&mut shuf.output) => return Err(Failure::fatal("multiple output files specified")),
-            Flag::Source if conflicts(&mut shuf.source) => return Err(Failure::fatal("multiple random sources specified")),
+            Flag::Output if conflicts(&mut shuf.output) => {
+                return Err(Failure::fatal("multiple output files specified"));
+            }
+            Flag::Source if conflicts(&mut shuf.source) => {
+                return Err(Failure::fatal("multiple random sources specified"));
+            }
             Flag::Output | Flag::Source => {}
             Flag::Repeat => shuf.repeats = true,
             Flag::Zero => shuf.delimiter = 0,
@@ -75,7 +81,9 @@ fn prepare(args: Args<'_>) -> Result<Box<dyn Invocation>> {
         (None, true) => Items::Words(operands),
         (numbers, false) => match operands.get(usize::from(numbers.is_none())) {
             Some(extra) => return Err(Failure::usage(bytes!["extra operand ", args.charset.quote(extra)])),
-            None => numbers.map_or_else(|| Items::File(operands.pop().unwrap_or_else(|| b"-".to_vec())), Items::Numbers),
+            None => {
+                numbers.map_or_else(|| Items::File(operands.pop().unwrap_or_else(|| b"-".to_vec())), Items::Numbers)
+            }
         },
     };
     Ok(Box::new(shuf))
@@ -180,7 +188,8 @@ impl Invocation for Shuf {
         };
         let mut dice = Dice { source: None, system_bytes: Vec::new(), value: 0, outcomes: 1 };
         if let Some(name) = &self.source {
-            dice.source = Some((cx.open(name)?.map_err(|errno| file_failure(charset, name, errno))?, charset.quote(name)));
+            dice.source =
+                Some((cx.open(name)?.map_err(|errno| file_failure(charset, name, errno))?, charset.quote(name)));
         }
         let mut lines = Lines { text: Vec::new(), spans: Vec::new(), memory: cx.reservation() };
         if let Some(input) = input {
@@ -195,7 +204,8 @@ impl Invocation for Shuf {
             _ => lines.spans.len() as u64,
         };
         let count = self.count.unwrap_or(u64::MAX);
-        let order = if self.repeats { Vec::new() } else { permutation(cx, total, count, &mut dice, &mut lines.memory)? };
+        let order =
+            if self.repeats { Vec::new() } else { permutation(cx, total, count, &mut dice, &mut lines.memory)? };
         let mut file = match &self.output {
             Some(name) => Some(cx.create(name, OpenMode::WRITE)?.map_err(|errno| file_failure(charset, name, errno))?),
             None => None,
@@ -242,7 +252,13 @@ impl Shuf {
 }
 
 /// The first `count` places of a Fisher-Yates shuffle of the numbers below `total`. Only what has moved is held.
-fn permutation(cx: &Context<'_>, total: u64, count: u64, dice: &mut Dice<'_>, memory: &mut Reservation) -> Result<Vec<u64>> {
+fn permutation(
+    cx: &Context<'_>,
+    total: u64,
+    count: u64,
+    dice: &mut Dice<'_>,
+    memory: &mut Reservation,
+) -> Result<Vec<u64>> {
     let count = count.min(total);
     memory.grow(usize::try_from(count).unwrap_or(usize::MAX).saturating_mul(4 * size_of::<u64>()))?;
     let (mut order, mut moved) = ((0..count).collect::<Vec<_>>(), HashMap::default());

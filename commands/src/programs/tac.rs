@@ -47,7 +47,9 @@ fn prepare(args: Args<'_>) -> Result<Box<dyn Invocation>> {
             let options = regex::Options::new(Dialect::Emacs, args.charset).line_anchors(b'\n');
             Separator::Pattern(Box::new(Regex::new(text, options)?))
         }
-        (false, is_empty) => Separator::Text(Box::new(FinderRev::new(if is_empty { &b"\0"[..] } else { text }).into_owned())),
+        (false, is_empty) => {
+            Separator::Text(Box::new(FinderRev::new(if is_empty { &b"\0"[..] } else { text }).into_owned()))
+        }
     };
     Ok(Box::new(Tac { separator, separator_leads, files: getopt.operands_or_stdin() }))
 }
@@ -68,7 +70,9 @@ impl Invocation for Tac {
                         cx.error(bytes![cx.charset.quote_name(label(name)), ": read error: ", errno])?;
                     }
                 },
-                Err(errno) => cx.error(bytes!["failed to open ", cx.charset.quote_always(name), " for reading: ", errno])?,
+                Err(errno) => {
+                    cx.error(bytes!["failed to open ", cx.charset.quote_always(name), " for reading: ", errno])?
+                }
             }
         }
         Ok(cx.status())

@@ -52,7 +52,8 @@ impl Invocation for Tsort {
     fn run(self: Box<Self>, cx: &mut Context<'_>) -> Result<u8> {
         let name = cx.charset.quote_name(&self.file);
         let mut input = cx.open_operand(&self.file)?.map_err(|errno| Failure::fatal(bytes![name, ": ", errno]))?;
-        let text = input.read_to_end().read_error()?.map_err(|errno| Failure::fatal(bytes![name, ": read error: ", errno]))?;
+        let text =
+            input.read_to_end().read_error()?.map_err(|errno| Failure::fatal(bytes![name, ": read error: ", errno]))?;
         let words = text.split(|byte| b" \t\n".contains(byte)).filter(|word| !word.is_empty());
         let (count, mut memory) = (words.clone().count(), cx.reservation());
         if count % 2 != 0 {
@@ -88,7 +89,8 @@ fn graph<'a>(cx: &Context<'_>, words: &[&'a [u8]]) -> Result<Vec<Node<'a>>> {
 /// Prints every word that no loop holds back, and says whether any is left.
 fn print_ready(cx: &mut Context<'_>, nodes: &mut [Node<'_>]) -> Result<bool> {
     cx.task.tick_by(nodes.len() / 64)?;
-    let mut queue: VecDeque<_> = (0..nodes.len()).filter(|&at| nodes[at].waiting == 0 && !nodes[at].is_printed).collect();
+    let mut queue: VecDeque<_> =
+        (0..nodes.len()).filter(|&at| nodes[at].waiting == 0 && !nodes[at].is_printed).collect();
     while let Some(at) = queue.pop_front() {
         nodes[at].is_printed = true;
         cx.out.write(nodes[at].word)?;

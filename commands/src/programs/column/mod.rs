@@ -13,9 +13,14 @@ use crate::common::count::CountSyntax;
 use crate::common::lines::split_lines;
 use crate::{Args, Context, Effects, Failure, Input, Invocation, Options, Recover, Result, Spec, bytes, options};
 
-pub(super) const SPEC: Spec =
-    Spec::new("column", "[OPTION]... [FILE]...", "Arrange lines in columns, or with -t in a table.", Flag::TABLE, prepare)
-        .details("COLUMNS are names or numbers, separated by commas.");
+pub(super) const SPEC: Spec = Spec::new(
+    "column",
+    "[OPTION]... [FILE]...",
+    "Arrange lines in columns, or with -t in a table.",
+    Flag::TABLE,
+    prepare,
+)
+.details("COLUMNS are names or numbers, separated by commas.");
 
 options! {
     enum Flag {

@@ -39,11 +39,13 @@ impl Table {
         for line in lines {
             cx.task.tick()?;
             cx.budget().fits(line.len() * size_of::<&[u8]>())?;
-            let row = self.split(line, cx.charset);
+            let row = self.split(line, cx.charset)?;
             memory.grow(size_of::<Row<'_>>() + row.capacity() * size_of::<&[u8]>())?;
             if self.is_json && row.len() > self.names.len() {
                 let (line, column) = (rows.len() + 2, self.names.len() + 1);
-                return Err(Failure::fatal(format!("line {line}: for JSON the name of the column {column} is required")));
+                return Err(Failure::fatal(format!(
+                    "line {line}: for JSON the name of the column {column} is required"
+                )));
             }
             rows.push(row);
         }
@@ -66,39 +68,58 @@ impl Table {
         let gap = self.gap.as_deref().unwrap_or(b"  ");
         let total: usize = shown.iter().map(|column| column.width + gap.len()).sum();
         if screen_width > 0 && total > screen_width + gap.len() && shown.last().is_some_and(|column| column.is_right) {
-            return Err(Failure::unsupported("column -R on the last column of a table that does not fit", "add -c 1000"));
+            return Err(Failure::unsupported(
+                "column -R on the last column of a table that does not fit",
+                "add -c 1000",
+            ));
         }
-        rows.iter().skip(usize::from(has_names && self.hides_header)).try_for_each(|row| print_row(cx, row, &shown, gap))
+        rows.iter()
+            .skip(usize::from(has_names && self.hides_header))
+            .try_for_each(|row| print_row(cx, row, &shown, gap))
     }
 
-    fn split<'a>(&self, line: &'a [u8], charset: Charset) -> Row<'a> {
-        let (mut row, mut start, mut at, mut after_cell) = (Vec::new(), 0, 0, 0);
-        let keeps_empty = self.separators.is_some();
+    fn split<'a>(&self, line: &'a [u8], charset: Charset) -> Result<Row<'a>> {
+        if self.limit == Some(1) && !line.is_empty() {
+            return Ok(vec![line]);
+        }
+        let (mut row, mut start, mut at, mut has_wide_gap) = (Vec::new(), 0, 0, false);
         for c in charset.chars(line).map(Some).chain([None]).take_while(|_| !line.is_empty()) {
-            let length = c.map_or(0, Char::byte_len);
-            let ends_cell = c.is_none_or(|c| match &self.separators {
-                Some(separators) => separators.contains(&c),
-                None => matches!(c, Char::Valid(' ' | '\t')),
-            });
-            if ends_cell && (keeps_empty || start < at) {
-                if self.limit == Some(row.len() + 1) {
-                    row.extend(Some(&line[after_cell..]).filter(|rest| !rest.is_empty()));
-                    break;
-                }
-                row.push(&line[start..at]);
-                after_cell = at + length;
+            let cell = &line[start..at];
+            at += c.map_or(0, Char::byte_len);
+            if c.is_some_and(|c| !self.is_separator(c)) {
+                continue;
             }
-            at += length;
-            if ends_cell {
-                start = at;
+            start = at;
+            if cell.is_empty() && self.separators.is_none() {
+                has_wide_gap |= !row.is_empty();
+                continue;
+            }
+            row.push(cell);
+            if self.limit == Some(row.len() + 1) {
+                // The real program takes each gap for one blank, and so starts the last column too early.
+                if has_wide_gap {
+                    let what = "column -l on fields with several blanks between them";
+                    return Err(Failure::unsupported(what, "squeeze those first with `tr -s ' '`"));
+                }
+                row.extend(Some(&line[at..]).filter(|rest| !rest.is_empty()));
+                break;
             }
         }
-        row
+        Ok(row)
+    }
+
+    fn is_separator(&self, c: Char) -> bool {
+        self.separators.as_ref().map_or(matches!(c, Char::Valid(' ' | '\t')), |separators| separators.contains(&c))
     }
 
     fn find(&self, name: &[u8], count: usize) -> Result<Option<usize>> {
         if name.iter().all(u8::is_ascii_digit) {
-            return Ok(name.to_str_lossy().parse::<usize>().ok().and_then(|number| number.checked_sub(1)).filter(|&index| index < count));
+            return Ok(name
+                .to_str_lossy()
+                .parse::<usize>()
+                .ok()
+                .and_then(|number| number.checked_sub(1))
+                .filter(|&index| index < count));
         }
         let index = self.names.iter().position(|known| known.eq_ignore_ascii_case(name));
         index.map(Some).ok_or_else(|| Failure::fatal(bytes!["undefined column name '", name, "'"]))
@@ -120,7 +141,8 @@ impl Table {
     fn choose(&self, count: usize) -> Result<Vec<Shown>> {
         let (is_right, mut is_done) = (self.select(&self.right, count)?, self.select(&self.hidden, count)?);
         let first = list(&self.order).map(|name| self.find(name, count)).collect::<Result<Vec<_>>>()?;
-        let order = first.into_iter().flatten().chain(0..count).filter(|&index| !std::mem::replace(&mut is_done[index], true));
+        let order =
+            first.into_iter().flatten().chain(0..count).filter(|&index| !std::mem::replace(&mut is_done[index], true));
         Ok(order.map(|index| Shown { index, width: 0, is_right: is_right[index] }).collect())
     }
 

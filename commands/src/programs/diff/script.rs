@@ -68,7 +68,13 @@ struct Vocabulary<'a> {
 }
 
 impl<'a> Vocabulary<'a> {
-    fn token(&mut self, cx: &Context<'_>, line: &'a [u8], settings: &Settings, memory: &mut Reservation) -> Result<Token> {
+    fn token(
+        &mut self,
+        cx: &Context<'_>,
+        line: &'a [u8],
+        settings: &Settings,
+        memory: &mut Reservation,
+    ) -> Result<Token> {
         let essence = essence(line, settings, cx.charset, memory)?;
         let token = if settings.spacing == Spacing::IgnoreTrailing && cx.charset == Charset::Utf8 {
             let text = without_newline(line);

@@ -99,6 +99,7 @@ pub(super) fn cut(choices: &[Choice]) -> usize {
     let end = choices.len() - 1;
     let starts = std::iter::successors(Some(choices[0].next), |&start| Some(choices[start].next));
     let lines = starts.take_while(|&start| start < end).zip(0..);
-    let cost = |&(start, line): &(usize, i64)| choices[start].cost - choices[choices[start].next].cost - line * LATER_CUT;
+    let cost =
+        |&(start, line): &(usize, i64)| choices[start].cost - choices[choices[start].next].cost - line * LATER_CUT;
     lines.min_by_key(cost).map_or(end, |(start, _)| start)
 }

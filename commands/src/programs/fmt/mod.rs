@@ -74,9 +74,11 @@ fn prepare(mut args: Args<'_>) -> Result<Box<dyn Invocation>> {
             }
         }
     }
-    let width = width.map(|text| number(text, GREATEST_WIDTH, "Numerical result out of range", args.charset)).transpose()?;
+    let width =
+        width.map(|text| number(text, GREATEST_WIDTH, "Numerical result out of range", args.charset)).transpose()?;
     let most = width.unwrap_or(USUAL_WIDTH);
-    let goal = goal.map(|text| number(text, most, "Value too large for defined data type", args.charset)).transpose()?;
+    let goal =
+        goal.map(|text| number(text, most, "Value too large for defined data type", args.charset)).transpose()?;
     let width = width.or(goal.map(|goal| goal + 10)).unwrap_or(USUAL_WIDTH);
     let goal = goal.unwrap_or(width * 187 / 200);
     Ok(Box::new(Fmt { shape, is_uniform, prefix: Prefix::new(prefix), width, goal, files: getopt.operands_or_stdin() }))

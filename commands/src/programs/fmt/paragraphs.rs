@@ -130,7 +130,8 @@ impl Filler<'_, '_> {
 
     fn push_word(&mut self, word: &[u8], space: usize, line: &Line<'_>) {
         let ends_line = line.rest.is_empty();
-        let has_period = word.iter().rfind(|byte| !b")]'\"\0".contains(byte)).map_or(word[0] == 0, |last| b".?!".contains(last));
+        let has_period =
+            word.iter().rfind(|byte| !b")]'\"\0".contains(byte)).map_or(word[0] == 0, |last| b".?!".contains(last));
         let ends_sentence = has_period && (ends_line || space > 1);
         self.text.extend_from_slice(word);
         self.words.push(Word {

@@ -126,7 +126,8 @@ impl Merge<'_, '_> {
         let mut line = source.spare.pop().unwrap_or_default();
         if line.text.capacity() <= text.len() {
             // At worst every byte ends a field.
-            self.memory.grow(size_of::<Line>() + (text.len() + 1 - line.text.capacity()) * (1 + size_of::<Range<usize>>()))?;
+            self.memory
+                .grow(size_of::<Line>() + (text.len() + 1 - line.text.capacity()) * (1 + size_of::<Range<usize>>()))?;
             line.text = Vec::with_capacity(text.len() + 1);
         }
         text.clone_into(&mut line.text);
@@ -180,7 +181,8 @@ impl Merge<'_, '_> {
             }
         }
         for side in 0..2 {
-            while self.key(side).is_some() && (self.join.prints_unpaired[side] || self.join.checking != Checking::Never) {
+            while self.key(side).is_some() && (self.join.prints_unpaired[side] || self.join.checking != Checking::Never)
+            {
                 self.unpaired(cx, side)?;
             }
         }

@@ -164,5 +164,7 @@ fn invalid(what: &str, value: &[u8], charset: Charset) -> Failure {
 /// Counted from 0.
 fn field_number(text: &[u8], charset: Charset) -> Result<usize> {
     let index = CountSyntax::PLAIN.parse_saturating(text).ok().and_then(|number| number.checked_sub(1));
-    index.map(|index| usize::try_from(index).unwrap_or(usize::MAX)).ok_or_else(|| invalid("field number", text, charset))
+    index
+        .map(|index| usize::try_from(index).unwrap_or(usize::MAX))
+        .ok_or_else(|| invalid("field number", text, charset))
 }

@@ -39,11 +39,17 @@ impl Stops {
                 }
                 (_, Some(b',' | b' ' | b'\t') | None) => {
                     let column = String::from_utf8_lossy(number).parse::<isize>();
-                    let column = column.map_err(|_| Failure::fatal(bytes!["tab stop is too large ", charset.quote(number)]))?;
+                    let column =
+                        column.map_err(|_| Failure::fatal(bytes!["tab stop is too large ", charset.quote(number)]))?;
                     self.push(mark, column.unsigned_abs())?;
                     rest = after_number;
                 }
-                _ => return Err(Failure::fatal(bytes!["tab size contains invalid character(s): ", charset.quote(after_number)])),
+                _ => {
+                    return Err(Failure::fatal(bytes![
+                        "tab size contains invalid character(s): ",
+                        charset.quote(after_number)
+                    ]));
+                }
             }
         }
         Ok(())

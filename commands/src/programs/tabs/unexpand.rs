@@ -7,8 +7,13 @@ use crate::common::characters::{advance, each_char};
 use crate::common::charset::{Char, Class};
 use crate::{Args, Context, Effects, Invocation, Options, Output, Result, Spec, options};
 
-pub(in crate::programs) const SPEC: Spec =
-    Spec::new("unexpand", "[OPTION]... [FILE]...", "Turn the spaces that indent lines into tabs.", Flag::TABLE, prepare);
+pub(in crate::programs) const SPEC: Spec = Spec::new(
+    "unexpand",
+    "[OPTION]... [FILE]...",
+    "Turn the spaces that indent lines into tabs.",
+    Flag::TABLE,
+    prepare,
+);
 
 options! {
     enum Flag {
