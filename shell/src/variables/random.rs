@@ -26,7 +26,8 @@ impl Random {
 
     pub fn restore(from: &mut Decoder<'_>) -> Decoded<Self> {
         let seeded = from.list::<_, Vec<_>>(|from| Ok((from.number()?, from.number()?)))?.pop();
-        Ok(Self { seeded, last: from.number()? })
+        let last = from.number()?;
+        Ok(Self { seeded, last, held: last })
     }
 
     pub fn seed(&mut self, seed: u32, process: u32) {

@@ -245,9 +245,9 @@ impl Tree {
     fn base_child(&self, key: &Key) -> Result<Option<Rc<Entry>>> {
         self.reads.borrow_mut().name(key.parent, &key.name, Reliance::Presence);
         let listings = &mut self.bases.borrow_mut().listings;
-        if !listings.contains_key(&key.parent) {
+        if let std::collections::hash_map::Entry::Vacant(slot) = listings.entry(key.parent) {
             let listing = self.snapshot.list(key.parent).map_err(|error| self.failed(error))?;
-            listings.insert(key.parent, listing.into_iter().map(|(name, base)| (name.into(), Rc::new(base))).collect());
+            slot.insert(listing.into_iter().map(|(name, base)| (name.into(), Rc::new(base))).collect());
         }
         Ok(listings.get(&key.parent).and_then(|listing| listing.get(key.name.as_slice())).cloned())
     }

@@ -131,7 +131,7 @@ mod tests {
             let fs = Fs { tree: &lent, task, gate: &Ungated, open_files: &Ungated, cwd: b"/tmp", umask: 0 };
             work(fs, Descriptors::default().open(fs, b"file", mode).unwrap().unwrap())
         });
-        tree.commit(b"").unwrap();
+        assert!(matches!(tree.commit(b""), Ok(wentle_vfs::store::Outcome::Committed(_))));
         result.unwrap()
     }
 

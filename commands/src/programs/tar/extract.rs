@@ -162,10 +162,10 @@ impl Extractor<'_> {
                 }
                 return Ok(None);
             }
-            (Some(Errno::Exists), Existing::Replace | Existing::Overwrite) => {
-                if cx.fs.remove_file(&entry.place)?.is_ok() || cx.fs.remove_dir(&entry.place)?.is_ok() {
-                    made = make(cx)?;
-                }
+            (Some(Errno::Exists), Existing::Replace | Existing::Overwrite)
+                if cx.fs.remove_file(&entry.place)?.is_ok() || cx.fs.remove_dir(&entry.place)?.is_ok() =>
+            {
+                made = make(cx)?;
             }
             _ => {}
         }
