@@ -1,4 +1,6 @@
 //! The language of a text, by the same loose signs that the real tool goes by, and in its order of preference.
+//!
+//! The signs restate, more briefly, some of what the magic database of file 5.44 looks for.
 
 use std::borrow::Cow;
 use std::sync::LazyLock;

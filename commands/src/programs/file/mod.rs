@@ -22,8 +22,8 @@ pub(super) const SPEC: Spec =
         .usage_trailer(COMPLAINT)
         .shows(Shows::Marked);
 
-/// The real tool's answer to a mistake in its arguments.
-const COMPLAINT: &str = include_str!("usage.txt");
+/// Stands where the real tool answers a mistake in its arguments with its whole help.
+const COMPLAINT: &str = "Usage: file [OPTION]... FILE...\n";
 /// How much of a file is looked at.
 const MOST_BYTES: usize = 7 << 20;
 

@@ -12,8 +12,8 @@ pub(super) const SPEC: Spec =
     Spec::new("strings", "[OPTION]... [FILE]...", "Print the text in binary files.", Flag::TABLE, prepare)
         .usage_trailer(COMPLAINT);
 
-/// The real tool's answer to a mistake in its arguments.
-const COMPLAINT: &str = include_str!("usage.txt");
+/// Stands where the real tool answers a mistake in its arguments with its whole help.
+const COMPLAINT: &str = "Usage: strings [OPTION]... [FILE]...\n";
 
 options! {
     enum Flag {

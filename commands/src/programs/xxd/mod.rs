@@ -35,8 +35,8 @@ options! {
     }
 }
 
-/// The real tool's answer to any mistake in its arguments.
-const COMPLAINT: &str = include_str!("usage.txt");
+/// Stands where the real tool answers a mistake in its arguments with its whole help.
+const COMPLAINT: &str = "Usage: xxd [OPTION]... [INFILE [OUTFILE]]\n";
 
 #[derive(Default)]
 struct Xxd {
