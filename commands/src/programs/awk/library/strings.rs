@@ -63,6 +63,16 @@ impl<'m> Machine<'m, '_> {
         text.is_ascii() || self.cx.charset == Charset::Bytes || str::from_utf8(text).is_ok()
     }
 
+    /// `text` after a trip through wide characters, in which each invalid byte becomes U+FFFD.
+    fn repair(&self, text: &[u8]) -> Run<Text> {
+        let mut repaired = Text::EMPTY;
+        for chunk in text.utf8_chunks() {
+            repaired.push(chunk.valid().as_bytes(), self.budget)?;
+            repaired.push("\u{fffd}".repeat(chunk.invalid().len()).as_bytes(), self.budget)?;
+        }
+        Ok(repaired)
+    }
+
     /// Warns, once, about a text whose characters cannot be counted properly.
     fn check_encoding(&mut self, text: &[u8]) -> Run<()> {
         if self.is_valid(text) {
@@ -96,11 +106,15 @@ impl<'m> Machine<'m, '_> {
     }
 
     pub(super) fn substr(&mut self, arguments: &'m [Expr]) -> Run<Text> {
-        let (text, start) = (self.text(&arguments[0])?, self.number(&arguments[1])?);
+        let (mut text, start) = (self.text(&arguments[0])?, self.number(&arguments[1])?);
         let length =
             arguments.get(2).map_or(Ok(usize::MAX), |length| self.number(length).map(|length| length as usize))?;
-        if length > 0 {
+        if length > 0 && !self.is_valid(&text) {
             self.check_encoding(&text)?;
+            // A text whose characters are all single bytes is cut as it is.
+            if self.cx.charset.count(&text) < text.len() {
+                text = self.repair(&text)?;
+            }
         }
         let rest = &text[byte_length(self.cx.charset, &text, (start as usize).saturating_sub(1))..];
         Ok(Text::new(&rest[..byte_length(self.cx.charset, rest, length)], self.budget)?)
@@ -125,12 +139,7 @@ impl<'m> Machine<'m, '_> {
         let mut text = self.text(argument)?;
         if !self.is_valid(&text) {
             self.check_encoding(&text)?;
-            let mut repaired = Text::EMPTY;
-            for chunk in text.utf8_chunks() {
-                repaired.push(chunk.valid().as_bytes(), self.budget)?;
-                repaired.push("\u{fffd}".repeat(chunk.invalid().len()).as_bytes(), self.budget)?;
-            }
-            text = repaired;
+            text = self.repair(&text)?;
         }
         let change = if builtin == Builtin::Toupper { Charset::to_upper } else { Charset::to_lower };
         Ok(Text::new(&change(self.cx.charset, &text), self.budget)?)
