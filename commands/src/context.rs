@@ -19,6 +19,9 @@ pub trait Parent {
     /// The program's whole environment.
     fn environment(&self) -> Environment;
 
+    /// Whether `SIGPIPE` is ignored, which makes a broken pipe an error like any other.
+    fn ignores_broken_pipes(&self) -> bool;
+
     /// Adds a notice to the call.
     fn notice(&self, text: String);
 

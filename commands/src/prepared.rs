@@ -56,6 +56,12 @@ impl Prepared {
                 Ok(status) => break Ok(Exit::Code(status)),
                 Err(Failure::Halt(halt)) => break Err(halt),
                 Err(Failure::Signal(signal)) => break Ok(Exit::Signal(signal)),
+                Err(Failure::Write(Errno::BrokenPipe)) if parent.ignores_broken_pipes() => {
+                    match cx.write_stderr_now(bytes![self.spec.name, ": write error: ", Errno::BrokenPipe, "\n"]) {
+                        Err(Failure::Halt(halt)) => break Err(halt),
+                        _ => break Ok(Exit::Code(self.spec.trouble)),
+                    }
+                }
                 Err(Failure::Write(Errno::BrokenPipe)) => break Ok(Exit::Signal(Signal::PIPE)),
                 Err(Failure::Write(errno)) => Err(Failure::fatal(bytes!["write error: ", errno])),
                 Err(Failure::Read(errno)) => Err(Failure::fatal(bytes!["read error: ", errno])),

@@ -228,8 +228,16 @@ fn execute(
     let (call, descriptors, program) = (Rc::clone(call), console.descriptors(), Arc::clone(program));
     budget.check()?;
     let ended = wentle_runtime::run(budget, move |task| {
-        exec::run(task, &call, state, descriptors, &program).map_err(|stop| task.budget().stop(stop))
-    })?;
+        let ended = exec::run(task, &call, state, descriptors, &program).map_err(|stop| task.budget().stop(stop));
+        task.budget().check().and(ended)
+    })??;
     // A job can be stopped after the shell that started it has ended.
-    budget.check().and(ended)
+    match budget.check() {
+        Err(stop) if stop.kind() == StopKind::Time => Err(Stop::new(
+            StopKind::Time,
+            "a background job was still running at the call's time limit, and no job outlives its call; \
+             end it with `kill $!` before the call ends, or run it in the foreground under `timeout`",
+        )),
+        checked => checked.map(|()| ended),
+    }
 }

@@ -1,11 +1,11 @@
 //! What a shell remembers: all that a subshell copies, and that lasts from one call to the next.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use crate::builtins::{Cluster, Recipe};
+use crate::builtins::{Cluster, Limit, Recipe};
 use crate::options::{Opt, Options};
 use crate::syntax::ast;
 use crate::variables::{Charge, Positional, Text, Variables};
@@ -35,6 +35,10 @@ pub struct State {
     pub clusters: Vec<Cluster>,
     /// What `complete` has been told, from the oldest to the newest.
     pub completions: Arc<IndexMap<Vec<u8>, Recipe>>,
+    /// The builtins that `enable -n` has turned off.
+    pub disabled: Arc<BTreeSet<Vec<u8>>>,
+    /// What `ulimit` has set, by the letter of its option.
+    pub limits: Arc<BTreeMap<u8, Limit>>,
     pub umask: u32,
     /// `$?`.
     pub status: u8,
@@ -110,7 +114,14 @@ impl State {
         let logical_cwd = if knows_path { &self.logical_cwd } else { &self.cwd };
         let variables = self.variables.for_child(logical_cwd, environment);
         let state = Self::with_variables(variables, logical_cwd, &self.cwd);
-        Self { name: name.into(), pid, umask: self.umask, last_argument: name.to_vec(), ..state }
+        Self {
+            name: name.into(),
+            pid,
+            limits: self.limits.clone(),
+            umask: self.umask,
+            last_argument: name.to_vec(),
+            ..state
+        }
     }
 
     pub fn with_variables(variables: Variables, logical_cwd: &[u8], cwd: &[u8]) -> Self {
@@ -126,6 +137,8 @@ impl State {
             directories: Arc::default(),
             clusters: Vec::new(),
             completions: Arc::default(),
+            disabled: Arc::default(),
+            limits: Arc::default(),
             umask: 0o022,
             status: 0,
             pipe_status: Vec::new(),

@@ -56,7 +56,7 @@ struct Query<'a> {
 fn builtin(shell: &mut Interpreter<'_>, args: Args<'_>) -> Outcome {
     match args.options("")?.operands {
         [] => Ok(0),
-        [name, ..] if super::find(name).is_none() => Err(Failure::error(bytes![name, ": not a shell builtin"])),
+        [name, ..] if shell.builtin(name).is_none() => Err(Failure::error(bytes![name, ": not a shell builtin"])),
         fields => Ok(shell.run_unshadowed(fields, None)?),
     }
 }
@@ -126,7 +126,7 @@ fn meanings(shell: &mut Interpreter<'_>, name: &[u8], query: Query<'_>) -> Flow<
         meanings.extend(KEYWORDS.split(' ').any(|keyword| keyword.as_bytes() == name).then_some(Meaning::Keyword));
         let is_function = !query.skips_functions && shell.state.functions.contains_key(name);
         meanings.extend(is_function.then_some(Meaning::Function));
-        meanings.extend(super::find(name).map(|_| Meaning::Builtin));
+        meanings.extend(shell.builtin(name).map(|_| Meaning::Builtin));
     }
     if !query.is_exhaustive && !meanings.is_empty() {
         meanings.truncate(1);
@@ -163,7 +163,7 @@ impl Meaning {
     }
 
     fn sentence(&self, shell: &Interpreter<'_>, name: &[u8]) -> Vec<u8> {
-        let is_special = shell.is_on(Opt::Posix) && super::find(name).is_some_and(|builtin| builtin.is_special);
+        let is_special = shell.is_on(Opt::Posix) && shell.builtin(name).is_some_and(|builtin| builtin.is_special);
         let what = match self {
             Self::Alias(value) => bytes!["aliased to `", value, "'"],
             Self::Keyword => bytes!["a shell keyword"],

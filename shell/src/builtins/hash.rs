@@ -63,7 +63,7 @@ fn treat(shell: &mut Interpreter<'_>, options: &Options<'_>, name: &[u8]) -> Out
     } else if options.has(b'd') {
         let Some(index) = shell.hashed().iter().position(|entry| entry.name == name) else { return Ok(missing) };
         shell.hashed_mut().remove(index);
-    } else if !shell.state.functions.contains_key(name) && super::find(name).is_none() {
+    } else if !shell.state.functions.contains_key(name) && shell.builtin(name).is_none() {
         match shell.search(name, None)? {
             Some(path) if shell.is_executable(&path)? => shell.remember(name, &path, 0),
             _ => return Ok(missing),

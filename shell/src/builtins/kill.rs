@@ -6,6 +6,7 @@ use wentle_runtime::{Signal, Stop};
 use super::jobs::find_job;
 use super::{Args, Builtin, Failure, Outcome, number};
 use crate::exec::{Event, Interpreter, signal};
+use crate::options::Opt;
 
 pub static KILL: Builtin = Builtin::new(
     "kill",
@@ -80,7 +81,10 @@ fn send(shell: &Interpreter<'_>, args: Args<'_>, target: &[u8], signal: Signal) 
 
 /// Prints the name of each number, which may be an exit status, and the number of each name.
 fn list(shell: &Interpreter<'_>, args: Args<'_>, words: &[Vec<u8>]) -> Outcome {
-    if words.is_empty() {
+    if words.is_empty() && shell.is_on(Opt::Posix) {
+        let names: Vec<_> = (1..=signal::LAST).filter_map(|number| signal::name(Signal(number))).collect();
+        shell.print(names.join(" ") + "\n")?;
+    } else if words.is_empty() {
         shell.print(signal::listing())?;
     }
     let mut status = 0;

@@ -8,6 +8,7 @@ mod completion;
 mod control;
 mod dirs;
 mod echo;
+mod enable;
 mod eval;
 mod getopts;
 mod hash;
@@ -20,6 +21,7 @@ mod read;
 mod set;
 mod test;
 mod trap;
+mod ulimit;
 mod umask;
 mod variables;
 
@@ -32,6 +34,7 @@ use wentle_runtime::{Halt, Stop};
 pub use arguments::{Args, number};
 pub use completion::Recipe;
 pub use getopts::Cluster;
+pub use ulimit::Limit;
 
 use crate::exec::{Flow, Interpreter, Unwind};
 
@@ -46,6 +49,7 @@ static BUILTINS: &[&Builtin] = &[
     &control::LOGOUT, &control::RETURN, &control::TIMES, &control::TRUE,
     &dirs::DIRS, &dirs::POPD, &dirs::PUSHD,
     &echo::ECHO,
+    &enable::ENABLE,
     &eval::DOT, &eval::EVAL, &eval::EXEC, &eval::SOURCE,
     &getopts::GETOPTS,
     &hash::HASH,
@@ -58,6 +62,7 @@ static BUILTINS: &[&Builtin] = &[
     &set::SET, &set::SHOPT,
     &test::BRACKET, &test::TEST,
     &trap::TRAP,
+    &ulimit::ULIMIT,
     &umask::UMASK,
     &variables::DECLARE, &variables::EXPORT, &variables::LET, &variables::LOCAL, &variables::READONLY,
     &variables::SHIFT, &variables::TYPESET, &variables::UNSET,
@@ -226,6 +231,12 @@ impl Builtin {
 }
 
 impl Interpreter<'_> {
+    /// The builtin called `name`, unless `enable -n` has turned it off.
+    #[inline]
+    pub fn builtin(&self, name: &[u8]) -> Option<&'static Builtin> {
+        find(name).filter(|_| !self.state.disabled.contains(name))
+    }
+
     /// Writes a builtin's output.
     #[inline]
     pub fn print(&self, text: impl AsRef<[u8]>) -> Outcome<()> {

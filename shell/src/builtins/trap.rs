@@ -22,8 +22,10 @@ fn trap(shell: &mut Interpreter<'_>, args: Args<'_>) -> Outcome {
         return shell.print(signal::listing()).map(|()| 0);
     }
     let [first, rest @ ..] = options.operands else {
-        let events: Vec<_> = shell.now.traps.events().collect();
-        return events.into_iter().try_for_each(|event| show(shell, event)).map(|()| 0);
+        let signals = (1..=signal::LAST).map(Event::Signal);
+        let mut events = [Event::Exit].into_iter().chain(signals).chain([Event::Debug, Event::Error, Event::Return]);
+        let is_wanted = |event| options.has(b'p') || shell.now.traps.action(event).is_some();
+        return events.try_for_each(|event| if is_wanted(event) { show(shell, event) } else { Ok(()) }).map(|()| 0);
     };
     let is_event = Event::parse(first).is_some();
     let (action, names) = match rest {
@@ -44,7 +46,9 @@ fn trap(shell: &mut Interpreter<'_>, args: Args<'_>) -> Outcome {
 }
 
 fn show(shell: &Interpreter<'_>, event: Event) -> Outcome<()> {
-    let Some(action) = shell.now.traps.action(event) else { return Ok(()) };
+    let Some(action) = shell.now.traps.action(event) else {
+        return if shell.is_on(Opt::Posix) { shell.print(format!("trap -- - {}\n", event.name())) } else { Ok(()) };
+    };
     let is_named = matches!(event, Event::Signal(number) if signal::name(Signal(number)).is_some());
     let prefix = if is_named && !shell.is_on(Opt::Posix) { "SIG" } else { "" };
     shell.print(bytes!["trap -- '", action.replace("'", r"'\''"), "' ", prefix, event.name(), "\n"])

@@ -229,7 +229,7 @@ impl Interpreter<'_> {
                 Some(b"*") => true,
                 Some(text) if pattern::is_literal(text, extglob) && !self.is_on(Opt::NoCaseMatch) => text == subject,
                 _ => {
-                    let text = self.expand_pattern(word)?;
+                    let text = self.expand_case_pattern(word)?;
                     self.compile_pattern(&text, extglob)?.matches(subject, self.task)?
                 }
             };

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use bstr::ByteSlice;
 use wentle_commands::common::charset::Charset;
 use wentle_commands::{Args, Effects, Environment, Launch, Parent, Prepared, bytes};
-use wentle_runtime::{Exit, Halt, Job, Task};
+use wentle_runtime::{Exit, Halt, Job, Signal, Task};
 use wentle_vfs::Errno;
 
 use super::custom::Declared;
@@ -362,6 +362,10 @@ impl Parent for Starter<'_, '_> {
         }
         environment.extend((!path.is_empty()).then(|| (b"_".to_vec(), path.to_vec())));
         environment
+    }
+
+    fn ignores_broken_pipes(&self) -> bool {
+        self.shell.now.process.ignored().contains(Signal::PIPE)
     }
 
     fn notice(&self, text: String) {

@@ -276,15 +276,23 @@ impl Interpreter<'_> {
         Ok(Ok(()))
     }
 
+    fn is_beyond_limit(&self, descriptor: i32) -> bool {
+        let limit = self.state.limits.get(&b'n');
+        descriptor >= DESCRIPTOR_LIMIT || limit.is_some_and(|limit| u64::from(descriptor.unsigned_abs()) >= limit.soft)
+    }
+
     /// Makes the redirection's descriptor refer to `stream`.
     fn attach(&mut self, redirect: &Redirect, stream: Stream, undo: &mut Undo) -> Step {
         match (number_of(redirect), variable_of(redirect).unwrap_or_default()) {
-            (Some(number @ DESCRIPTOR_LIMIT..), _) => {
+            (Some(number), _) if self.is_beyond_limit(number) => {
                 return Ok(Err(Failed(bytes![number, ": ", Errno::BadDescriptor])));
             }
             (Some(number), _) => self.repoint(number, Some(stream), undo),
             (None, name) => {
                 let number = self.free_descriptor(FIRST_FREE..);
+                if self.is_beyond_limit(number) {
+                    return Err(Stop::unsupported("opening more files than `ulimit -n` allows", "close some").into());
+                }
                 if !self.set_variable(name, bytes![number])? {
                     return Ok(Err(Failed(bytes![name, ": cannot assign fd to variable"])));
                 }

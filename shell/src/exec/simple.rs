@@ -96,9 +96,9 @@ impl Interpreter<'_> {
         if self.is_on(Opt::XTrace) {
             self.without_prefix(setting, |shell| shell.trace_fields(fields))?;
         }
-        let is_special = self.is_on(Opt::Posix) && builtins::find(name).is_some_and(|builtin| builtin.is_special);
+        let is_special = self.is_on(Opt::Posix) && self.builtin(name).is_some_and(|builtin| builtin.is_special);
         let function = if is_special { None } else { self.state.functions.get(name).cloned() };
-        let target = match function.map(Target::Function).or_else(|| builtins::find(name).map(Target::Builtin)) {
+        let target = match function.map(Target::Function).or_else(|| self.builtin(name).map(Target::Builtin)) {
             Some(target) => {
                 match place {
                     Place::Stage => self.count_subshell(),
@@ -147,7 +147,7 @@ impl Interpreter<'_> {
 
     /// Runs a builtin or a program and never a function, as `command` does. Programs are looked for in `path`, if given.
     pub fn run_unshadowed(&mut self, fields: &[Vec<u8>], path: Option<&[u8]>) -> Flow {
-        let target = match builtins::find(&fields[0]) {
+        let target = match self.builtin(&fields[0]) {
             Some(builtin) => Target::Builtin(builtin),
             None => Target::External(self.find_external(fields, path, Handover::Child)?),
         };

@@ -75,12 +75,13 @@ impl<'t> Buffer<'t> {
         self.bytes
     }
 
-    /// The text, with `quote` applied to what was quoted.
+    /// The text up to the first break, with `quote` applied to what was quoted.
     pub fn protected(&self, quote: impl Fn(&mut Vec<u8>, &[u8])) -> Vec<u8> {
         let mut text = Vec::with_capacity(self.bytes.len());
         for (origin, stretch) in self.stretches() {
             match origin {
                 Origin::Quoted => quote(&mut text, stretch),
+                Origin::Break => break,
                 _ => text.extend_from_slice(stretch),
             }
         }

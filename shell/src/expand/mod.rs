@@ -20,7 +20,7 @@ use self::fields::{FIELD_SIZE, Fields, may_be_glob};
 use self::parts::Quoting;
 use crate::exec::{Flow, Interpreter, Unwind};
 use crate::options::Opt;
-use crate::syntax::ast::{Argument, Part, Word};
+use crate::syntax::ast::{Argument, ParameterName, Part, Spread, Subscript, Word};
 use crate::variables::Text;
 
 /// The expanded words of a simple command.
@@ -97,6 +97,21 @@ impl<'t> Interpreter<'t> {
     /// The text of a pattern, in which backslashes protect what was quoted.
     pub fn expand_pattern(&mut self, word: &Word) -> Flow<Vec<u8>> {
         Ok(self.expand_parts(&word.parts, Purpose::Pattern, Quoting::None)?.protected(pattern::push_quoted))
+    }
+
+    /// A pattern of `case`, which is only the first of the fields that a `"$@"` in it makes.
+    pub fn expand_case_pattern(&mut self, word: &Word) -> Flow<Vec<u8>> {
+        let is_list = |part: &Part| match part {
+            Part::Parameter(parameter) => {
+                parameter.name == ParameterName::All(Spread::Separate)
+                    || matches!(parameter.subscript, Some(Subscript::All(Spread::Separate)))
+            }
+            _ => false,
+        };
+        if !word.parts.iter().any(|part| matches!(part, Part::DoubleQuoted(inner) if inner.iter().any(is_list))) {
+            return self.expand_pattern(word);
+        }
+        Ok(self.expand_parts(&word.parts, Purpose::Fields, Quoting::None)?.protected(pattern::push_quoted))
     }
 
     /// The same pattern as `set -x` shows it, with a backslash before every character that was quoted.

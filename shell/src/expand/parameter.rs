@@ -269,6 +269,9 @@ impl<'t> Interpreter<'t> {
             return self.fail_expansion([b"$", &source[..], b": cannot assign in this way"].concat());
         };
         let value = self.expand_text(word)?;
+        if request.written.indirect && request.target.subscript.is_some() {
+            return self.fail_expansion([&source[..], b": invalid variable name"].concat());
+        }
         let stored = match (&request.target.subscript, key) {
             (None, _) if self.write_variable(name, value.clone(), Write::default())? => self.variable(name)?,
             (Some(_), Some(key))

@@ -11,7 +11,7 @@ pub use codec::{Decoded, Decoder, Encoder, require};
 use wentle_vfs::path;
 
 use crate::StateError;
-use crate::builtins::{Cluster, Recipe};
+use crate::builtins::{Cluster, Limit, Recipe};
 use crate::options::{Family, Opt, Options};
 use crate::state::{Input, State};
 use crate::variables::{Text, Variables};
@@ -35,6 +35,8 @@ impl State {
             directories,
             clusters,
             completions,
+            disabled,
+            limits,
             umask,
             status,
             pipe_status,
@@ -64,6 +66,12 @@ impl State {
             out.bytes(name);
             recipe.save(out);
         });
+        out.list(disabled.iter(), |out, name| out.bytes(name));
+        out.list(limits.iter(), |out, (&letter, limit)| {
+            out.number(letter);
+            out.number(limit.soft);
+            out.number(limit.hard);
+        });
         out.number(*umask);
         out.number(*status);
         out.bytes(pipe_status);
@@ -88,6 +96,10 @@ impl State {
             directories: Arc::new(from.list(|from| from.bytes().map(Text::new))?),
             clusters: from.list(Cluster::restore)?,
             completions: Arc::new(from.list(|from| Ok((from.bytes()?.to_vec(), Recipe::restore(from)?)))?),
+            disabled: Arc::new(from.list(|from| from.bytes().map(<[u8]>::to_vec))?),
+            limits: Arc::new(
+                from.list(|from| Ok((from.number()?, Limit { soft: from.number()?, hard: from.number()? })))?,
+            ),
             umask: from.number()?,
             status: from.number()?,
             pipe_status: from.bytes()?.to_vec(),

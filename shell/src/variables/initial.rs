@@ -28,9 +28,10 @@ const FALLBACKS: [(&str, &str); 8] = [
 ];
 
 /// What bash sets whatever the environment has.
-const FIXED: [(&str, &str, Attributes); 8] = [
+const FIXED: [(&str, &str, Attributes); 9] = [
     ("BASH", "/usr/bin/bash", PLAIN),
     ("BASH_VERSION", "5.2.37(1)-release", PLAIN),
+    ("COMP_WORDBREAKS", " \t\n\"'@><=;|&(:", PLAIN),
     ("EUID", "1000", INTEGER.with(READONLY)),
     ("IFS", " \t\n", PLAIN),
     ("OPTERR", "1", PLAIN),

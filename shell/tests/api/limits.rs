@@ -29,6 +29,18 @@ fn time_runs_out_although_the_date_is_frozen() {
 }
 
 #[test]
+fn the_time_limit_names_a_job_that_was_left_running() {
+    let notice = |call: &str| {
+        let clock = Arc::new(ManualClock::new(SystemTime::UNIX_EPOCH));
+        let outcome = after("").clock(clock).build().unwrap().run(call).unwrap();
+        assert_eq!(outcome.status(), 124);
+        outcome.text()
+    };
+    assert!(notice("sleep 100 & echo started").contains("a background job was still running"));
+    assert!(!notice("sleep 100").contains("background job"));
+}
+
+#[test]
 fn time_in_a_hook_is_free() {
     let clock = Arc::new(ManualClock::new(SystemTime::UNIX_EPOCH));
     let waiting = Arc::clone(&clock);

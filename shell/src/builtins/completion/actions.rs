@@ -80,7 +80,9 @@ impl Action {
         let mut names: Vec<Vec<u8>> = match self {
             Self::Alias => state.aliases.keys().cloned().collect(),
             Self::Array => variables(|variable| variable.value.array_kind().is_some()),
-            Self::Builtin | Self::Enabled => split(NAMES, ' '),
+            Self::Builtin => split(NAMES, ' '),
+            Self::Enabled => split(NAMES, ' ').into_iter().filter(|name| !state.disabled.contains(name)).collect(),
+            Self::Disabled => state.disabled.iter().cloned().collect(),
             Self::Export => variables(Variable::is_exported),
             Self::Function => state.functions.keys().cloned().collect(),
             Self::HelpTopic => sorted([split(NAMES, ' '), split(OTHER_TOPICS, ',')].concat()),
@@ -98,7 +100,7 @@ impl Action {
             Self::File => return files(shell, word),
             Self::Directory => return keep(files(shell, word)?, |path| is_directory(shell, path)),
             Self::User | Self::Group => vec![USER_NAME.into()],
-            Self::Disabled | Self::Stopped => Vec::new(),
+            Self::Stopped => Vec::new(),
             Self::Binding | Self::HostName | Self::Service => {
                 let what = format_args!("`compgen -A {}`", self.name());
                 return Err(Stop::unsupported(what, "there is no terminal and no network here").into());
