@@ -22,12 +22,12 @@ impl Random {
             out.number(process);
         });
         out.number(self.last);
+        out.number(self.held);
     }
 
     pub fn restore(from: &mut Decoder<'_>) -> Decoded<Self> {
         let seeded = from.list::<_, Vec<_>>(|from| Ok((from.number()?, from.number()?)))?.pop();
-        let last = from.number()?;
-        Ok(Self { seeded, last, held: last })
+        Ok(Self { seeded, last: from.number()?, held: from.number()? })
     }
 
     pub fn seed(&mut self, seed: u32, process: u32) {

@@ -48,6 +48,14 @@ fn a_restored_shell_goes_on_as_the_saved_one_does() {
 }
 
 #[test]
+fn a_seed_that_has_not_been_drawn_from_is_saved() {
+    let (mut first, mut second) = (shell(), shell());
+    first.run("RANDOM=7").unwrap();
+    second.restore_state(&first.save_state()).unwrap();
+    assert_eq!(text(&mut second, "RANDOM+=1; echo $RANDOM"), text(&mut first, "RANDOM=8; echo $RANDOM"));
+}
+
+#[test]
 fn restoring_runs_nothing() {
     let mut first = shell();
     first.run("echo ran > mark; f() { :; }; x='$(echo ran > mark)'; declare -n r='a[$(echo ran > mark)]'").unwrap();
