@@ -107,10 +107,6 @@ impl Traps {
         self.actions.as_ref()?.get(&event)
     }
 
-    pub fn events(&self) -> impl Iterator<Item = Event> {
-        self.actions.iter().flat_map(|actions| actions.keys().copied())
-    }
-
     fn set(&mut self, event: Event, action: Option<Rc<[u8]>>) {
         let actions = Rc::make_mut(self.actions.get_or_insert_default());
         self.armed &= !event.bit();
