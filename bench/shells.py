@@ -14,7 +14,7 @@ from pathlib import Path
 HERE = Path(__file__).parent
 BASHKIT = "bashkit==0.20.3"
 JUST_BASH = "just-bash@3.6.0"
-PEER_SECONDS = 20
+PEER_SECONDS = 10
 # Where the corpus is in a store, and for the peers.
 CORPUS = "/home/agent/corpus"
 
