@@ -102,7 +102,9 @@ class Peer:
     def __call__(self, call: str) -> Run:
         argv, env = [*self.argv, self.corpus, CORPUS, call], os.environ | {"PYTHONPATH": str(self.cwd)}
         try:
-            done = subprocess.run(argv, cwd=self.cwd, env=env, capture_output=True, timeout=PEER_SECONDS, check=True)
+            done = subprocess.run(
+                argv, cwd=self.cwd, env=env, input=b"", capture_output=True, timeout=PEER_SECONDS, check=True
+            )
         except (subprocess.TimeoutExpired, subprocess.CalledProcessError):
             return Run(PEER_SECONDS, None)
         reply = json.loads(done.stdout)
