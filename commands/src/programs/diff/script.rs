@@ -58,12 +58,15 @@ impl<'a> Script<'a> {
     }
 }
 
+/// How a line ends, and the token that it has with that ending.
+type Ending<'a> = (&'a [u8], Token);
+
 /// Gives lines that count as equal the same token.
 #[derive(Default)]
 struct Vocabulary<'a> {
     tokens: HashMap<Cow<'a, [u8]>, Token>,
     /// For `-Z` under UTF-8: the white space that ended the first line of each token.
-    endings: HashMap<Cow<'a, [u8]>, Vec<(&'a [u8], Token)>>,
+    endings: HashMap<Cow<'a, [u8]>, Vec<Ending<'a>>>,
     count: usize,
 }
 
