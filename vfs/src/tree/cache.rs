@@ -10,7 +10,7 @@ use crate::store::{Body, Entry, Listing, NodeId, Snapshot, StoreError};
 /// A cache starts again when it holds this many entries, which is some 10 MB.
 pub(super) const MOST_ENTRIES: usize = 50_000;
 /// How many entries a recursive walk fetches at once. Memory that is touched for the first time costs more than a query.
-const READ_AHEAD: usize = 256;
+const READ_AHEAD: usize = 1024;
 
 /// Why a directory is listed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

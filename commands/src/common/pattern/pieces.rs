@@ -108,6 +108,8 @@ impl Piece {
     #[inline]
     fn at_start(&self, text: &[u8]) -> Option<usize> {
         match self {
+            // Comparing with an empty slice reads at its dangling address, which some processors are very slow at.
+            Self::Text(piece) if piece.is_empty() => Some(0),
             Self::Text(piece) => text.starts_with(piece).then_some(piece.len()),
             Self::Tests { tests, options, .. } => tests.iter().try_fold(0, |at, test| {
                 let character = options.charset.first(&text[at..])?;
@@ -120,6 +122,7 @@ impl Piece {
     #[inline]
     fn at_end(&self, text: &[u8]) -> Option<usize> {
         match self {
+            Self::Text(piece) if piece.is_empty() => Some(text.len()),
             Self::Text(piece) => text.strip_suffix(&piece[..]).map(<[u8]>::len),
             Self::Tests { tests, options, .. } => tests.iter().try_rfold(text.len(), |at, test| {
                 let character = options.charset.last(&text[..at])?;

@@ -29,7 +29,7 @@ enum State {
 
 pub(super) fn memory(options: &StoreOptions) -> Sql<Pool> {
     let connection = Connection::open_in_memory()?;
-    connection.set_prepared_statement_cache_capacity(32);
+    keep_statements(&connection)?;
     connection.execute_batch("PRAGMA auto_vacuum = INCREMENTAL")?;
     create_tables(&connection, options)?;
     Ok(Pool::for_memory(connection))
@@ -75,7 +75,7 @@ pub(super) fn another(path: &Path, options: &StoreOptions) -> Sql<Connection> {
 fn connect(path: &Path, flags: OpenFlags, options: &StoreOptions) -> Sql<Connection> {
     let flags = flags | OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let mut connection = Connection::open_with_flags(path, flags)?;
-    connection.set_prepared_statement_cache_capacity(32);
+    keep_statements(&connection)?;
     let (timeout, mut started) = (options.lock_timeout, Instant::now());
     connection.busy_handler(Some(move |tries| {
         if tries == 0 {
@@ -85,6 +85,13 @@ fn connect(path: &Path, flags: OpenFlags, options: &StoreOptions) -> Sql<Connect
         started.elapsed() < timeout
     }))?;
     Ok(connection)
+}
+
+/// Unless plans are stable, SQLite compiles a statement again whenever a value bound to it could change its plan.
+fn keep_statements(connection: &Connection) -> Sql<()> {
+    connection.set_prepared_statement_cache_capacity(32);
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
+    Ok(())
 }
 
 fn configure(connection: &Connection, options: &StoreOptions) -> Sql<()> {

@@ -118,14 +118,17 @@ impl<'p> Machine<'p> {
     ) -> Eval {
         self.each(right, env, input, &mut |right, Item { value, trail }| {
             self.eval(left, env, value.into(), &mut |Item { value: left, .. }| {
-                let value = match operator {
-                    Operator::Arithmetic(arithmetic) => arithmetic.apply(left, &right, self.task)?,
-                    Operator::Equal => left.equals(&right, self.task)?.into(),
-                    Operator::NotEqual => (!left.equals(&right, self.task)?).into(),
-                    Operator::Order(holds) => holds(left.compare(&right, self.task)?).into(),
-                };
-                out(Item { value, trail: trail.clone() })
+                out(Item { value: self.operate(operator, left, &right)?, trail: trail.clone() })
             })
+        })
+    }
+
+    pub(super) fn operate(&self, operator: Operator, left: Value, right: &Value) -> Eval<Value> {
+        Ok(match operator {
+            Operator::Arithmetic(arithmetic) => arithmetic.apply(left, right, self.task)?,
+            Operator::Equal => left.equals(right, self.task)?.into(),
+            Operator::NotEqual => (!left.equals(right, self.task)?).into(),
+            Operator::Order(holds) => holds(left.compare(right, self.task)?).into(),
         })
     }
 }

@@ -14,7 +14,7 @@ pub use frames::{Env, Item};
 
 use super::escape::{Escape, Eval};
 use super::library::{Regexes, World};
-use super::syntax::ast::{Expr, Kind, Program};
+use super::syntax::ast::{Expr, Kind, OnError, Program};
 use super::value::{Value, live_bytes};
 use frames::Slot;
 
@@ -98,6 +98,16 @@ impl<'p> Machine<'p> {
     fn operand(&self, filter: &'p Expr, env: &Env<'p>, input: &Item) -> Eval<Option<Value>> {
         match &filter.kind {
             Kind::Constant(value) => Ok(Some(value.clone())),
+            // `.name` is most of what filters do.
+            Kind::Index { target, key, on_error: OnError::Fail }
+                if let (Kind::Identity, Kind::Constant(key)) = (&target.kind, &key.kind) =>
+            {
+                input.value.get(key, self.task).map(Some)
+            }
+            &Kind::Binary(operator, ref left, ref right) if let Kind::Constant(right) = &right.kind => {
+                let left = self.task.budget().deeper(|| self.operand(left, env, input))?;
+                left.map(|left| self.operate(operator, left, right)).transpose()
+            }
             _ => Ok(self.last(filter, env, input.value.clone().into())?.map(|item| item.value)),
         }
     }

@@ -189,6 +189,7 @@ impl Parser {
         self.value(value)
     }
 
+    #[inline(always)]
     fn value(&mut self, value: Value) -> Step {
         match self.shape {
             _ if self.pending.is_some() => return Err("Expected separator between values"),

@@ -138,10 +138,13 @@ impl<T: Contents> Shared<T> {
         Self(Rc::new(Weighed::new(contents)))
     }
 
+    #[inline]
     pub fn edit<R>(&mut self, change: impl FnOnce(&mut T) -> R) -> R {
         let own = Rc::make_mut(&mut self.0);
         let result = change(&mut own.contents);
-        own.weight = Weight::new(own.contents.bytes());
+        if own.weight.0 != own.contents.bytes() + OVERHEAD {
+            own.weight = Weight::new(own.contents.bytes());
+        }
         result
     }
 
