@@ -2,6 +2,7 @@
 
 mod parser;
 mod printer;
+mod quick;
 
 pub use parser::{Parser, Shape, parse_one};
 pub use printer::{Indent, Palette, Style, excerpt, to_text};

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::mem;
 
+use super::quick;
 use crate::programs::jq::value::{Members, Number, Shared, Text, Value};
 
 const MOST_DEPTH: usize = 10_000;
@@ -107,6 +108,15 @@ impl Parser {
     pub fn feed(&mut self, bytes: &[u8]) -> Result<usize, String> {
         let bytes = &bytes[..bytes.len().min(Self::STEP)];
         let mut at = if (self.line, self.column) == (1, 0) && bytes.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
+        if matches!(bytes, [b'{' | b'[', ..])
+            && self.shape == Shape::Values
+            && self.is_idle()
+            && let Some((value, length)) = quick::read(bytes, &mut self.recent)
+        {
+            self.column += length;
+            self.ready.push_back(value);
+            return Ok(length);
+        }
         while at < bytes.len() && self.ready.is_empty() {
             at += self.step(&bytes[at..]).map_err(|message| self.fail(message, ""))?;
         }
@@ -299,16 +309,18 @@ impl Container {
     }
 }
 
-fn ends_literal(byte: u8) -> bool {
+#[inline]
+pub(super) fn ends_literal(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t' | b'\r' | b'\n' | b'"' | b'[' | b']' | b'{' | b'}' | b',' | b':')
 }
 
 /// Short strings that were seen lately. Records repeat their keys, and sharing those saves time and memory.
 #[derive(Default)]
-struct Recent([Option<Text>; 32]);
+pub(super) struct Recent([Option<Text>; 32]);
 
 impl Recent {
-    fn text(&mut self, bytes: &[u8]) -> Text {
+    #[inline]
+    pub(super) fn text(&mut self, bytes: &[u8]) -> Text {
         let (Some(&first), Some(&last), ..=24) = (bytes.first(), bytes.last(), bytes.len()) else {
             return Text::lossy(bytes);
         };
@@ -318,7 +330,7 @@ impl Recent {
     }
 }
 
-fn unescape(mut rest: &[u8]) -> Step<Vec<u8>> {
+pub(super) fn unescape(mut rest: &[u8]) -> Step<Vec<u8>> {
     let mut text = Vec::with_capacity(rest.len());
     while let Some(&byte) = rest.split_off_first() {
         match byte {
