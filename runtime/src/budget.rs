@@ -31,7 +31,11 @@ impl Default for Limits {
 
 /// Cancels a call from any thread.
 #[derive(Debug, Clone, Default)]
-pub struct Cancel(Arc<AtomicBool>);
+pub struct Cancel {
+    flag: Arc<AtomicBool>,
+    /// The flags of the handles that this one is a child of.
+    ancestors: Vec<Arc<AtomicBool>>,
+}
 
 impl Cancel {
     /// A handle that has not been cancelled.
@@ -39,14 +43,24 @@ impl Cancel {
         Self::default()
     }
 
+    /// A handle that is cancelled with this one, and that can also be cancelled alone.
+    #[must_use]
+    pub fn child(&self) -> Self {
+        Self { flag: Arc::default(), ancestors: self.flags().cloned().collect() }
+    }
+
     /// Stops the calls that were given this handle or a clone of it.
     pub fn cancel(&self) {
-        self.0.store(true, Ordering::Relaxed);
+        self.flag.store(true, Ordering::Relaxed);
     }
 
     /// Whether [`cancel`](Self::cancel) has been called.
     pub fn is_cancelled(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
+        self.flags().any(|flag| flag.load(Ordering::Relaxed))
+    }
+
+    fn flags(&self) -> impl Iterator<Item = &Arc<AtomicBool>> {
+        self.ancestors.iter().chain([&self.flag])
     }
 }
 

@@ -20,6 +20,8 @@
 //! ```
 
 mod arith;
+#[cfg(feature = "tokio")]
+mod async_shell;
 mod between_calls;
 mod builder;
 mod builtins;
@@ -44,6 +46,8 @@ mod tool;
 mod variables;
 mod write_through;
 
+#[cfg(feature = "tokio")]
+pub use async_shell::AsyncShell;
 pub use between_calls::StateError;
 pub use builder::{BuildError, ShellBuilder};
 pub use call_options::{CallOptions, Channel};
@@ -59,8 +63,8 @@ pub use wentle_commands::{Effect, Reach};
 pub use wentle_runtime::{Cancel, Clock, ManualClock, Stop, StopKind, SystemClock};
 pub use wentle_vfs::{
     Access, AccessLevel, Branch, Change, ChangeKind, Collected, Commit, Diff, Durability, Exposure, Kind, Log, Mount,
-    MountError, Overlay, OverlayError, Retention, Rule, Source, SourceEntry, Store, StoreError, StoreOptions, Verified,
-    Version, transfer,
+    MountError, Overlay, OverlayError, Retention, Rule, Search, Source, SourceEntry, Store, StoreError, StoreOptions,
+    Verified, Version, transfer,
 };
 
 /// For the counts in `docs/compatibility.md`.

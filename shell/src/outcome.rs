@@ -21,6 +21,7 @@ pub struct Outcome {
     pub(crate) stop: Option<Stop>,
     pub(crate) reads: Vec<Read>,
     pub(crate) diff: Diff,
+    pub(crate) snapshot: Option<u64>,
     pub(crate) commit: Option<u64>,
 }
 
@@ -69,6 +70,12 @@ impl Outcome {
     /// The same changes, able to show themselves as a [unified diff](Diff::unified).
     pub fn diff(&self) -> &Diff {
         &self.diff
+    }
+
+    /// The number of the commit whose tree the call started from: [`Store::at`](crate::Store::at) shows the stored
+    /// files as it found them. A call that was refused before it ran has none.
+    pub fn snapshot(&self) -> Option<u64> {
+        self.snapshot
     }
 
     /// The number of the commit that holds the changes. A dry run, or a call that changed nothing, has none.

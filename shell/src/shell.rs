@@ -153,6 +153,7 @@ impl Shell {
         let Attempt { number, snapshot, text, program, console, options } = attempt;
         let setup = &self.setup;
         let budget = Budget::new(setup.limits, Arc::clone(&setup.clock), options.cancel.clone());
+        let started_from = Some(snapshot.number());
         let tree = Tree::on_snapshot(snapshot, &setup.mounts, &budget, &setup.tree)?;
         let call = Call::new(Arc::clone(setup), Rc::clone(&tree), number, options.dry_run);
         let ended = execute(&budget, &call, self.starting_state(options.script.as_ref()), console, program);
@@ -163,7 +164,7 @@ impl Shell {
             return Err(error.clone());
         }
 
-        let mut outcome = Outcome { reads: call.take_reads(), ..Outcome::default() };
+        let mut outcome = Outcome { reads: call.take_reads(), snapshot: started_from, ..Outcome::default() };
         call.take_notices().iter().for_each(|notice| outcome.add_notice(notice));
         let approved = ended.and_then(|(state, status)| {
             let diff = tree.diff();

@@ -15,11 +15,11 @@ mod tree;
 pub use diff::Diff;
 pub use errno::Errno;
 pub use metadata::{Kind, Metadata, Time};
-pub use mount::{AccessLevel, Mount, MountError, Mounts, Rule, Source, SourceEntry};
+pub use mount::{AccessLevel, Mount, MountError, Mounts, Rule, Search, Source, SourceEntry};
 pub use overlay::{Overlay, OverlayError};
 pub use tree::{
     Access, Change, ChangeKind, Device, DirEntry, Exposure, File, Follow, Fs, Gate, OpenFiles, OpenMode, Opened,
-    Permission, Sys, Tree, TreeSettings, Ungated, Version,
+    Permission, Shortlist, Sys, Tree, TreeSettings, Ungated, Version,
 };
 pub mod store;
 #[cfg(unix)]

@@ -1,5 +1,7 @@
 //! The library, as a host uses it. One binary, since linking takes longer than these tests do.
 
+#[cfg(feature = "tokio")]
+mod async_shell;
 mod calls;
 mod commits;
 mod custom;
@@ -12,6 +14,7 @@ mod mounts;
 mod removed;
 mod routes;
 mod runaways;
+mod sources;
 mod state;
 mod support;
 mod variables;

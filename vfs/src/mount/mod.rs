@@ -11,7 +11,7 @@ use std::sync::Arc;
 pub use rule::{AccessLevel, Rule};
 pub(crate) use set::Backing;
 pub use set::{MountError, Mounts};
-pub use source::{Source, SourceEntry};
+pub use source::{Search, Source, SourceEntry};
 
 /// A directory of the tree with its source, its access rules and a guide for the model.
 ///

@@ -8,7 +8,7 @@ use wentle_runtime::{Stop, StopKind, Task};
 
 use super::fault::{Fault, Result};
 use super::node::{Names, Node, made_up};
-use crate::{Errno, Kind, Metadata, Source, SourceEntry, Time, path};
+use crate::{Errno, Kind, Metadata, Search, Source, SourceEntry, Time, path};
 
 /// A path in a custom source.
 #[derive(Clone, Copy)]
@@ -41,6 +41,17 @@ impl CustomPath<'_> {
 
     pub(super) fn read(self, task: Task<'_>) -> Result<Vec<u8>> {
         task.on_host(|| self.source.read(self.below))?.map_err(|error| self.fault(task, &error))
+    }
+
+    pub(super) fn search(self, search: &Search, task: Task<'_>) -> Result<Option<Vec<Vec<u8>>>> {
+        let found = task.on_host(|| self.source.search(search))?;
+        let found = found.map_err(|error| self.stop(task, format_args!("{error}")))?;
+        // A path in another form would equal none of the files, and the search would miss it without a sign.
+        if let Some(path) = found.iter().flatten().find(|path| !path.split_str("/").all(is_name)) {
+            let path = path.as_bstr();
+            return Err(self.stop(task, format_args!("its search gave {path:?}, not a path relative to the mount")));
+        }
+        Ok(found)
     }
 
     fn fault(self, task: Task<'_>, error: &io::Error) -> Fault {

@@ -25,6 +25,7 @@ mod pending;
 mod reads;
 mod rename;
 mod settings;
+mod shortlist;
 mod standing;
 mod stored;
 mod system;
@@ -47,6 +48,7 @@ pub use listing::DirEntry;
 pub use mode::{Follow, OpenMode, Permission};
 pub use open::Opened;
 pub use settings::TreeSettings;
+pub use shortlist::Shortlist;
 pub use system::Device;
 pub use version::Version;
 

@@ -1,10 +1,13 @@
-//! Puts a pattern to the store's search index.
+//! Puts a pattern to the store's search index, and to the host's own sources.
 
 use regex_syntax::hir::{Class, Hir, HirKind};
 use wentle_runtime::Stop;
 use wentle_vfs::index::{Needs, Position, Query, Sieve};
+use wentle_vfs::{Errno, Opened, Shortlist};
 
-use crate::Stream;
+use super::terms;
+use crate::common::walk::Walk;
+use crate::{Context, Input, Stream};
 
 /// How much of a pattern is looked at. What lies beyond needs nothing, which is always safe.
 const MOST_STEPS: usize = 20_000;
@@ -19,19 +22,39 @@ enum Text {
 
 /// Spares a search the files in which no line can match. The default rules nothing out.
 #[derive(Default)]
-pub struct Index(Option<(Sieve, Stream)>);
+pub struct Index {
+    /// With the empty stream that stands in for a stored file that it rules out.
+    sieve: Option<(Sieve, Stream)>,
+    shortlist: Option<Shortlist>,
+}
 
 impl Index {
     /// For a search that has nothing to say about a file unless `pattern` matches within one of its lines.
     pub fn new(pattern: &Hir) -> Self {
         let needs = |text| Collector::collect(pattern, text, &mut { MOST_STEPS });
         let sieve = Sieve::new(Query { in_ascii: needs(Text::Ascii), in_any: needs(Text::Any) });
-        Self(sieve.map(|sieve| (sieve, Stream::of_text(Vec::new()))))
+        let sieve = sieve.map(|sieve| (sieve, Stream::of_text(Vec::new())));
+        Self { sieve, shortlist: terms::one_of(pattern).map(Shortlist::new) }
+    }
+
+    /// Opens a file to search it. One that the host's own source rules out is not fetched, and reads as empty.
+    pub fn open<'a>(&mut self, path: &[u8], cx: &Context<'a>) -> crate::Result<Result<Input<'a>, Errno>> {
+        self.stand_in(path, cx)?.map_or_else(|| cx.open(path), |opened| read(opened, cx))
+    }
+
+    /// [Opens](Self::open) the file that a walk has come to.
+    pub fn open_walked<'a>(&mut self, walk: &Walk<'_>, cx: &Context<'a>) -> crate::Result<Result<Input<'a>, Errno>> {
+        read(self.stand_in(walk.path(), cx)?.map_or_else(|| walk.open(), Ok)?, cx)
+    }
+
+    fn stand_in(&mut self, path: &[u8], cx: &Context<'_>) -> Result<Option<Result<Opened, Errno>>, Stop> {
+        let Some(shortlist) = &mut self.shortlist else { return Ok(None) };
+        Ok(cx.fs.open_if_ruled_out(path, shortlist)?.transpose())
     }
 
     /// What to search in place of `stream`: itself, or an empty one, after which it counts as read to its end.
     pub fn sift(&mut self, stream: &Stream) -> Result<Stream, Stop> {
-        if let Some((file, (sieve, empty))) = stream.file().zip(self.0.as_mut())
+        if let Some((file, (sieve, empty))) = stream.file().zip(self.sieve.as_mut())
             && !file.passes(sieve)?
         {
             file.seek(file.position().max(file.metadata().size));
@@ -39,6 +62,10 @@ impl Index {
         }
         Ok(stream.clone())
     }
+}
+
+fn read<'a>(opened: Result<Opened, Errno>, cx: &Context<'a>) -> crate::Result<Result<Input<'a>, Errno>> {
+    opened.map_or_else(|errno| Ok(Err(errno)), |opened| cx.read_opened(opened))
 }
 
 struct Collector<'s> {

@@ -3,6 +3,7 @@
 //! Lines that are not wanted are never looked at one by one, and newlines are counted only up to a line that is.
 
 mod index;
+mod terms;
 mod window;
 
 use std::ops::{ControlFlow, Range};

@@ -107,7 +107,7 @@ impl<'a> Run<'_, 'a> {
                 Err(errno) => self.fail(name, errno, cx),
             };
         }
-        let opened = cx.open(name)?.and_then(|input| Ok((input.stream().metadata()?, input)));
+        let opened = self.index.open(name, cx)?.and_then(|input| Ok((input.stream().metadata()?, input)));
         let (metadata, input) = match opened {
             Ok(opened) => opened,
             Err(errno) => return self.fail(name, errno, cx),
@@ -139,7 +139,7 @@ impl<'a> Run<'_, 'a> {
             let name = walk.path().get(hidden..).unwrap_or(root);
             match visit {
                 Visit::Leaf if walk.metadata().is_some_and(Metadata::is_file) => {
-                    match walk.open()?.map_or_else(|errno| Ok(Err(errno)), |opened| cx.read_opened(opened))? {
+                    match self.index.open_walked(&walk, cx)? {
                         Ok(input) => self.search(name, input, Origin::Walk, cx)?,
                         Err(errno) => self.fail(name, errno, cx)?,
                     }

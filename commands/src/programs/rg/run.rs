@@ -163,10 +163,10 @@ impl<'a> Run<'_, 'a> {
     fn walked(&mut self, walk: &Walk<'_>, cx: &mut Context<'a>) -> Result<()> {
         let name = &walk.path()[self.hidden..];
         let origin = if walk.depth() == 0 { self.named } else { Origin::Walked };
-        if self.queue.is_some() || self.search.is_none() {
+        let Some(search) = self.search.as_mut().filter(|_| self.queue.is_none()) else {
             return self.take(Queued { path: name.into(), origin, metadata: walk.metadata().copied() }, cx);
-        }
-        let input = walk.open()?.map_or_else(|errno| Ok(Err(errno)), |opened| cx.read_opened(opened))?;
+        };
+        let input = search.index.open_walked(walk, cx)?;
         self.search(name, input, origin, cx)
     }
 
@@ -182,8 +182,10 @@ impl<'a> Run<'_, 'a> {
                 pen.path(&file.path)?;
                 pen.write(if self.rg.layout.null_after_names { b"\0" } else { b"\n" })?;
             }
-        } else if !self.is_over() {
-            let input = if file.metadata.is_some() { cx.open(&file.path)? } else { Ok(cx.stdin()) };
+        } else if !self.is_over()
+            && let Some(search) = &mut self.search
+        {
+            let input = if file.metadata.is_some() { search.index.open(&file.path, cx)? } else { Ok(cx.stdin()) };
             self.search(&file.path, input, file.origin, cx)?;
         }
         Ok(())

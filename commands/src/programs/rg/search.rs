@@ -34,7 +34,7 @@ pub(super) struct Search<'r, 'a> {
     /// One that looks for NUL bytes, and one that does not.
     watchful: Searcher<'a>,
     blind: Searcher<'a>,
-    index: Index,
+    pub(super) index: Index,
     head: Vec<u8>,
     buffers: Buffers,
     totals: Totals,
