@@ -12,6 +12,7 @@ pub mod decimal;
 pub(crate) mod destination;
 pub(crate) mod directories;
 pub(crate) mod dump;
+pub(crate) mod encoding;
 pub mod escape;
 pub(crate) mod excerpt;
 pub(crate) mod field;

@@ -3,7 +3,7 @@
 use bstr::ByteVec;
 
 use super::colors::Colors;
-use super::encoding::Encoding;
+use crate::common::encoding::Encoding;
 use super::flags::{self, Flag, Given};
 use crate::common::regex::Bounds;
 use crate::{Args, Failure, Result, bytes};

@@ -6,7 +6,7 @@ use std::time::Duration;
 use bstr::ByteSlice;
 use wentle_runtime::{Halt, Task};
 
-use super::encoding::{Encoding, UTF8_MARK};
+use crate::common::encoding::{Encoding, UTF8_MARK};
 use super::json;
 use super::lines::Pen;
 use super::matcher::{Matcher, around};
