@@ -11,9 +11,10 @@ use super::stage::Command;
 #[derive(Default)]
 pub struct OptionsUsed(Mutex<HashSet<(&'static str, usize)>>);
 
-/// Every program, by name.
+/// Every program that has an original to be recorded from, by name.
 pub fn programs() -> Vec<&'static Spec> {
     let mut programs = PROGRAMS.to_vec();
+    programs.retain(|spec| spec.introduction.is_none());
     programs.sort_by_key(|spec| spec.name);
     programs
 }

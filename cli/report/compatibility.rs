@@ -24,6 +24,7 @@ Where real machines differ from each other, its output has the same shape. The l
 differ, which [differences.md](differences.md) explains. `cargo test` fails unless these counts hold.
 
 The cases were written along with the code, so the counts say what is tested, not how often a new call will match.
+[`md`](md.md) has no original to be recorded from, so it is not counted here.
 {total}
 ## Options
 

@@ -38,6 +38,8 @@ pub struct Spec {
     pub details: &'static str,
     /// Every option that the real tool has.
     pub options: &'static [Opt],
+    /// For a program that only wentle has, the line that tells a model of it.
+    pub introduction: Option<&'static str>,
     pub(crate) prepare: Prepare,
     pub(crate) trouble: u8,
     pub(crate) usage_trailer: Option<&'static str>,
@@ -59,6 +61,7 @@ impl Spec {
             summary,
             details: "",
             options,
+            introduction: None,
             prepare,
             trouble: 1,
             usage_trailer: None,
@@ -69,6 +72,12 @@ impl Spec {
     /// Adds text to the end of the help.
     pub const fn details(mut self, details: &'static str) -> Self {
         self.details = details;
+        self
+    }
+
+    /// Marks a program that the reference lacks: no recording can cover it, and no model knows it.
+    pub const fn without_original(mut self, introduction: &'static str) -> Self {
+        self.introduction = Some(introduction);
         self
     }
 

@@ -53,10 +53,11 @@ impl Setup {
         description.trim_end().to_owned()
     }
 
-    /// All the names, then a line for each of the host's commands, which no model knows.
+    /// All the names, then a line for each command that no model knows: wentle's own and the host's.
     fn commands(&self) -> String {
+        let own: String = self.programs.introductions().map(|line| format!("\n  {line}")).collect();
         let custom = self.programs.custom().map(|command| format!("\n  {}", command.description()));
-        self.programs.names().join(" ") + &custom.collect::<String>()
+        self.programs.names().join(" ") + &own + &custom.collect::<String>()
     }
 
     fn syntax_text(&self) -> &'static str {

@@ -68,6 +68,12 @@ impl Programs {
         names
     }
 
+    /// A line for each program that only wentle has, unless the host has turned it off or replaced it.
+    pub fn introductions(&self) -> impl Iterator<Item = &'static str> {
+        let is_there = |spec: &&&Spec| matches!(self.find(spec.name.as_bytes()), Some(Installed::Program(_)));
+        PROGRAMS.iter().filter(is_there).filter_map(|spec| spec.introduction)
+    }
+
     pub fn custom(&self) -> impl Iterator<Item = &CustomCommand> {
         self.custom.values().map(Arc::as_ref).filter(|command| !self.removed.contains(&command.name))
     }

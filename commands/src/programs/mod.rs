@@ -33,6 +33,7 @@ mod jq;
 mod ln;
 mod ls;
 mod machine;
+mod md;
 mod mkdir;
 mod mktemp;
 mod mv;
@@ -127,6 +128,7 @@ pub static PROGRAMS: &[&Spec] = &[
     &ln::SPEC,
     &jq::SPEC,
     &ls::SPEC,
+    &md::SPEC,
     &mkdir::SPEC,
     &mktemp::SPEC,
     &mv::SPEC,

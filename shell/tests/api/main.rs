@@ -10,6 +10,7 @@ mod hooks;
 mod index;
 mod language;
 mod limits;
+mod markdown;
 mod mounts;
 mod removed;
 mod routes;

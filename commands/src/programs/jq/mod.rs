@@ -19,8 +19,9 @@ use crate::{Args, Context, Effects, Failure, Input, Invocation, Options, Recover
 use escape::Escape;
 use inputs::Inputs;
 use json::Palette;
+pub(super) use json::compact_json;
 use options::{Flag, Settings, Source};
-use value::{Members, Text, Value};
+pub(super) use value::{Members, Number, Text, Value};
 
 pub(super) const SPEC: Spec = Spec::new(
     "jq",

@@ -6,10 +6,10 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use wentle_runtime::{Reservation, grow_stack};
 use wentle_vfs::{Errno, path};
 
-use crate::common::encoding::UTF8_MARK;
 use super::filter::check_nesting;
 use super::options::Rg;
 use super::{complain, os_error, read_whole};
+use crate::common::encoding::UTF8_MARK;
 use crate::common::walk::Walk;
 use crate::{Context, Result, bytes};
 

@@ -3,8 +3,8 @@
 use bstr::ByteVec;
 
 use super::colors::Colors;
-use crate::common::encoding::Encoding;
 use super::flags::{self, Flag, Given};
+use crate::common::encoding::Encoding;
 use crate::common::regex::Bounds;
 use crate::{Args, Failure, Result, bytes};
 

@@ -6,12 +6,12 @@ use std::time::Duration;
 use bstr::ByteSlice;
 use wentle_runtime::{Halt, Task};
 
-use crate::common::encoding::{Encoding, UTF8_MARK};
 use super::json;
 use super::lines::Pen;
 use super::matcher::{Matcher, around};
 use super::options::{Binary, Mode, Rg};
 use super::report::{Buffers, Hit, Report, Totals};
+use crate::common::encoding::{Encoding, UTF8_MARK};
 use crate::common::search::{self, Index, Line, Reply, Role, Searcher, Settings, Sink};
 use crate::{Context, Failure, Input, Result, Stream};
 

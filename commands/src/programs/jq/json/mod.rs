@@ -5,4 +5,4 @@ mod printer;
 mod quick;
 
 pub use parser::{Parser, Shape, parse_one};
-pub use printer::{Indent, Palette, Style, excerpt, to_text};
+pub use printer::{Indent, Palette, Style, compact_json, excerpt, to_text};

@@ -76,6 +76,14 @@ pub fn to_text(value: &Value, task: Task<'_>) -> Eval<Text> {
     }
 }
 
+/// A value on one line, for the programs that write JSON and run no filter.
+pub fn compact_json(value: &Value, task: Task<'_>) -> crate::Result<String> {
+    Style::default().print(value, task).map_err(|escape| match escape {
+        Escape::Failure(failure) => *failure,
+        Escape::Error(_) | Escape::Enough(_) | Escape::Halt(_) => unreachable!("only a filter ends so"),
+    })
+}
+
 /// The start of a value, for a message.
 pub fn excerpt(value: &Value) -> String {
     let enough = |length| if length > EXCERPT { Err(Escape::Enough(0)) } else { Ok(()) };
