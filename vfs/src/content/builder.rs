@@ -148,6 +148,7 @@ impl ContentBuilder {
         reader.seek(range.start);
         for start in range.clone().step_by(MAX_CHUNK) {
             let piece = &mut buffer[..(range.end - start).min(MAX_CHUNK as u64) as usize];
+            content.expect_reads(start..start + piece.len() as u64, std::iter::empty())?;
             reader.read(piece)?;
             self.write(piece);
         }

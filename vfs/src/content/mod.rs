@@ -1,8 +1,10 @@
 //! The bytes of a file: an immutable tree of chunks, some in a store and some still in memory.
 
 mod builder;
+mod cache;
 mod node;
 mod reader;
+mod remote;
 mod save;
 #[cfg(test)]
 pub(crate) mod tests;
@@ -11,9 +13,11 @@ use std::fmt;
 use std::sync::Arc;
 
 pub use builder::ContentBuilder;
+pub(crate) use cache::ChunkCache;
 pub use node::Hash;
 pub(crate) use node::{ChunkId, ChunkRead, ChunkSource, NewChunk, Node, Shape, may_be_list};
 pub use reader::ContentReader;
+pub(crate) use remote::{MOST_AHEAD, MOST_SIGNATURES, Remote, unless_damaged};
 pub(crate) use save::save;
 
 use crate::index::Sieve;

@@ -5,7 +5,8 @@ use std::sync::{Arc, OnceLock};
 
 use foldhash::HashSet;
 
-use super::{MAX_CHUNK, Result};
+use super::remote::{Leaf, Remote};
+use super::{ChunkCache, MAX_CHUNK, Result};
 use crate::index::{Signature, SignatureRow};
 use crate::store::StoreError;
 
@@ -70,7 +71,7 @@ pub(crate) struct NewChunk<'a> {
 
 /// A request to fill `buffer` from `offset` in a chunk.
 pub(crate) struct ChunkRead<'a> {
-    pub id: ChunkId,
+    pub leaf: Leaf,
     pub offset: usize,
     pub buffer: &'a mut [u8],
 }
@@ -80,16 +81,29 @@ pub(crate) trait ChunkSource {
     /// Fills every buffer.
     fn read_chunks(&self, reads: &mut [ChunkRead]) -> Result<()>;
 
-    /// The whole of a chunk whose size is not known.
-    fn load_chunk(&self, id: ChunkId) -> Result<Vec<u8>>;
+    /// The whole of each of some lists of chunks, whose sizes are not known.
+    fn load_lists(&self, ids: &[ChunkId]) -> Result<Vec<Vec<u8>>>;
 
-    /// The row of signatures that has the chunk's, if one of today's version does.
-    fn signatures(&self, _: ChunkId) -> Result<Option<SignatureRow>> {
-        Ok(None)
+    /// The rows of today's version that have signatures of these chunks, in any order.
+    fn signatures(&self, _: &[ChunkId]) -> Result<Vec<SignatureRow>> {
+        Ok(Vec::new())
+    }
+
+    /// A source across a network has a cache, and nothing else does. Its callers look there first, and read ahead.
+    fn cache(&self) -> Option<&ChunkCache> {
+        None
     }
 
     /// The error for stored data that makes no sense.
     fn corrupt(&self, detail: &str) -> StoreError;
+}
+
+/// Fills every buffer, through the source's cache if it has one.
+pub(super) fn read_all(source: &dyn ChunkSource, reads: &mut [ChunkRead]) -> Result<()> {
+    match Remote::of(source) {
+        Some(remote) => remote.read(reads),
+        None => source.read_chunks(reads),
+    }
 }
 
 /// The source of content that is wholly in memory.
@@ -100,7 +114,7 @@ impl ChunkSource for NoSource {
         Err(self.corrupt("a stored chunk has no store"))
     }
 
-    fn load_chunk(&self, _: ChunkId) -> Result<Vec<u8>> {
+    fn load_lists(&self, _: &[ChunkId]) -> Result<Vec<Vec<u8>>> {
         Err(self.corrupt("a stored chunk has no store"))
     }
 
@@ -195,6 +209,12 @@ impl Node {
         }
     }
 
+    /// What this is, if it is a stored chunk of data.
+    pub(crate) fn stored_leaf(&self) -> Option<Leaf> {
+        let id = self.id().filter(|_| self.shape.height == 0)?;
+        Some(Leaf { id, hash: self.hash(), size: self.shape.size as usize })
+    }
+
     pub(crate) fn hash(&self) -> Hash {
         match &self.place {
             Place::Stored(_, hash) => *hash,
@@ -207,11 +227,12 @@ impl Node {
 
     /// The children of a node that is not a leaf.
     pub(crate) fn children(&self, source: &dyn ChunkSource) -> Result<Vec<Node>> {
-        match &self.place {
-            Place::Pending(pending) => Ok(pending.children().to_vec()),
-            Place::Stored(id, _) => decode(&source.load_chunk(*id)?, self.shape)
-                .ok_or_else(|| source.corrupt(&format!("chunk {} is not the list of chunks it should be", id.0))),
-        }
+        let Place::Stored(id, hash) = self.place else { return Ok(self.pending_children().to_vec()) };
+        let children = match Remote::of(source) {
+            Some(remote) => remote.lists(&[(id, hash)])?.pop().and_then(|bytes| decode(&bytes, self.shape)),
+            None => source.load_lists(&[id])?.pop().and_then(|bytes| decode(&bytes, self.shape)),
+        };
+        children.ok_or_else(|| source.corrupt(&format!("chunk {} is not the list of chunks it should be", id.0)))
     }
 
     /// The children in `bytes`, which a leaf has none of, if those are the bytes that this node stands for.
@@ -234,7 +255,7 @@ impl Node {
     /// Fills `buffer` from `offset` in a leaf if that is in memory, and otherwise says what to ask the store for.
     pub(super) fn fill<'a>(&self, offset: usize, buffer: &'a mut [u8]) -> Option<ChunkRead<'a>> {
         match &self.place {
-            Place::Stored(id, _) => Some(ChunkRead { id: *id, offset, buffer }),
+            Place::Stored(..) => self.stored_leaf().map(|leaf| ChunkRead { leaf, offset, buffer }),
             Place::Pending(pending) => {
                 buffer.copy_from_slice(&pending.data()[offset..offset + buffer.len()]);
                 None
@@ -244,7 +265,7 @@ impl Node {
 
     /// Fills `buffer` from `offset` in a leaf.
     pub(super) fn read(&self, source: &dyn ChunkSource, offset: usize, buffer: &mut [u8]) -> Result<()> {
-        self.fill(offset, buffer).map_or(Ok(()), |read| source.read_chunks(&mut [read]))
+        self.fill(offset, buffer).map_or(Ok(()), |read| read_all(source, &mut [read]))
     }
 
     /// The offset after the `n`th newline, for `n` from 1 to the number of newlines.

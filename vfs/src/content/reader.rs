@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use super::node::{ChunkRead, Node};
+use super::node::{ChunkRead, Node, read_all};
 use super::{Content, Result, Source};
 
 /// A position in some content. It has no buffer: bytes go from the database to the caller in one copy, and a read of
@@ -47,7 +47,7 @@ impl ContentReader {
         let mut reads = Vec::new();
         let count = self.plan(buffer, &mut reads)?;
         if !reads.is_empty() {
-            self.content.chunks().read_chunks(&mut reads)?;
+            read_all(self.content.chunks(), &mut reads)?;
         }
         self.position += count as u64;
         Ok(count)
@@ -106,5 +106,5 @@ pub(super) fn read_many<'a>(files: impl IntoIterator<Item = (&'a Content, &'a mu
             content.read_at(0, buffer)?;
         }
     }
-    batched.map_or(Ok(()), |source| source.read_chunks(&mut reads))
+    batched.map_or(Ok(()), |source| read_all(&**source, &mut reads))
 }

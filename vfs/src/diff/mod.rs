@@ -9,11 +9,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use foldhash::HashMap;
 
 pub use self::unified::quote;
-use crate::content::{Content, Hash, MAX_CHUNK};
+use crate::content::{Content, ContentReader, Hash, MAX_CHUNK};
 use crate::store::{Body, Entry, Store, StoreError};
 use crate::{Change, ChangeKind};
 
 type Result<T> = std::result::Result<T, StoreError>;
+
+/// How many changes ahead a store across a network is asked for content.
+const MOST_CHANGES_AHEAD: usize = 4096;
 
 /// What is at a path before and after.
 pub(crate) type Pair = (Option<Entry>, Option<Entry>);
@@ -79,7 +82,12 @@ impl Diff {
         }
         let paths = self.changes.iter().flat_map(|change| [Some(change.path()), change.renamed_from()]).flatten();
         let parents: BTreeSet<&[u8]> = paths.map(crate::path::parent).collect();
-        for change in &self.changes {
+        for (index, change) in self.changes.iter().enumerate() {
+            let mut texts = self.changes[index..].iter().take(MOST_CHANGES_AHEAD).flat_map(unified::contents).cloned();
+            for text in unified::contents(change) {
+                texts.next();
+                text.expect_reads(0..text.len(), texts.clone())?;
+            }
             write(&unified::render(change, parents.contains(change.path()))?)?;
         }
         Ok(())
@@ -104,7 +112,12 @@ fn has_same_bytes(one: &Content, other: &Content) -> Result<bool> {
     }
     let (mut one, mut other) = (one.reader(), other.reader());
     let (mut ours, mut theirs) = (vec![0; MAX_CHUNK], vec![0; MAX_CHUNK]);
-    while one.read(&mut ours)?.max(other.read(&mut theirs)?) > 0 {
+    let next = |reader: &mut ContentReader, buffer: &mut [u8]| {
+        let start = reader.position();
+        reader.content().expect_reads(start..start + buffer.len() as u64, std::iter::empty())?;
+        reader.read(buffer)
+    };
+    while next(&mut one, &mut ours)?.max(next(&mut other, &mut theirs)?) > 0 {
         if ours != theirs {
             return Ok(false);
         }

@@ -4,6 +4,7 @@ use bstr::ByteSlice;
 
 use super::{Result, hunks};
 use crate::Change;
+use crate::content::Content;
 use crate::store::{Body, Entry};
 
 /// The largest file whose lines are compared. Both sides are held in memory for that.
@@ -30,6 +31,13 @@ pub(super) fn render(change: &Change, has_children: bool) -> Result<Vec<u8>> {
         }
     }
     Ok(section.out)
+}
+
+/// The contents that [`render`] reads.
+pub(super) fn contents(change: &Change) -> impl Iterator<Item = &Content> + Clone {
+    let sides = [change.before(), change.after()].map(|entry| entry.and_then(Entry::content));
+    let is_read = sides[0] != sides[1] && sides.iter().flatten().all(|content| content.len() <= LARGEST);
+    sides.into_iter().flatten().filter(move |_| is_read)
 }
 
 struct Section<'a> {

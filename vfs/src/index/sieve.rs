@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Query, Signature};
 use crate::StoreError;
-use crate::content::{ChunkId, ChunkSource, Node};
+use crate::content::{ChunkId, ChunkSource, MOST_SIGNATURES, Node, Remote};
 
 /// Tells the files that cannot have a matching line from those that may.
 #[derive(Debug)]
@@ -24,11 +24,22 @@ impl Sieve {
     pub(crate) fn passes(&mut self, node: &Node, is_last: bool, source: &dyn ChunkSource) -> Result<bool, StoreError> {
         // A match could lie across the end of a chunk that ends in the middle of a line.
         let Some(id) = node.id().filter(|_| is_last || node.shape.ends_in_newline) else { return Ok(true) };
-        if node.shape.height == 0 {
-            return self.verdict(id, source);
+        let remote = Remote::of(source);
+        match (node.stored_leaf(), remote) {
+            (Some(leaf), Some(remote)) => {
+                let bytes = remote.signatures(&[leaf])?.pop().unwrap_or_default();
+                return Ok(Signature::split_off(&mut &*bytes).is_none_or(|signature| self.query.may_match(signature)));
+            }
+            (Some(_), None) => return self.verdict(id, source),
+            (None, _) => {}
         }
         let children = node.children(source)?;
         for (index, child) in children.iter().enumerate() {
+            if let Some(remote) = remote
+                && !remote.has_signature(child)?
+            {
+                remote.fetch_signatures(children[index..].iter().cloned(), MOST_SIGNATURES)?;
+            }
             if self.passes(child, index + 1 == children.len(), source)? {
                 return Ok(true);
             }
@@ -40,13 +51,9 @@ impl Sieve {
         if let Some(verdict) = self.known(id) {
             return Ok(verdict);
         }
-        if let Some(row) = source.signatures(id)? {
-            let mut data = &row.data[..];
-            let signatures = std::iter::from_fn(|| Signature::split_off(&mut data));
-            let verdicts: Vec<_> = signatures.map(|signature| self.query.may_match(signature)).collect();
-            if row.last.0.checked_sub(row.first.0) == Some(verdicts.len() as i64 - 1) {
-                self.verdicts.insert(row.first, verdicts);
-            }
+        for row in source.signatures(&[id])? {
+            let verdicts = row.by_chunk().map(|(_, signature)| self.query.may_match(signature));
+            self.verdicts.insert(row.first, verdicts.collect());
         }
         Ok(self.known(id).unwrap_or(true))
     }

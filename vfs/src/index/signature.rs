@@ -110,6 +110,10 @@ impl<'a> Signature<'a> {
         data.split_off(..1 + length).map(Self)
     }
 
+    pub(crate) fn bytes(self) -> &'a [u8] {
+        self.0
+    }
+
     pub(super) fn is_ascii(self) -> bool {
         self.0[0] & IS_ASCII != 0
     }
@@ -145,6 +149,16 @@ impl SignatureRow {
     /// Whether any of its chunks has a signature.
     pub(crate) fn says_anything(&self) -> bool {
         self.data.iter().any(|&byte| byte != 0)
+    }
+
+    /// Each chunk with its signature, or none at all if the row is damaged.
+    pub(crate) fn by_chunk(&self) -> impl Iterator<Item = (ChunkId, Signature<'_>)> {
+        let mut data = &self.data[..];
+        let mut signatures: Vec<_> = std::iter::from_fn(|| Signature::split_off(&mut data)).collect();
+        if self.last.0.checked_sub(self.first.0) != Some(signatures.len() as i64 - 1) {
+            signatures.clear();
+        }
+        (self.first.0..=self.last.0).map(ChunkId).zip(signatures)
     }
 
     /// Adds a new chunk's signature to the last of `rows`, or starts another row.

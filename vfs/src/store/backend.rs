@@ -111,6 +111,17 @@ pub(super) trait Backend: Rows + Archive + Send + Sync {
     /// For each directory, its slots in order of their names, each from the first layer that has it.
     fn list(&self, layers: &[Layer], dirs: &[NodeId]) -> Result<Vec<Vec<(BString, Slot)>>>;
 
+    /// As [`list`](Self::list), for reading ahead: it gives only as many of the first directories as have about `most`
+    /// slots together, which may be none. A backend across a network applies the bound in its server.
+    fn list_within(&self, layers: &[Layer], dirs: &[NodeId], most: usize) -> Result<Vec<Vec<(BString, Slot)>>> {
+        let mut slots = 0;
+        let fits = |listing: &Vec<_>| {
+            slots += listing.len();
+            slots <= most
+        };
+        Ok(self.list(layers, dirs)?.into_iter().take_while(fits).collect())
+    }
+
     /// Starts a transaction, during which nobody else writes to `branch`.
     fn begin(&self, branch: BranchId) -> Result<Box<dyn Transaction + '_>>;
 }

@@ -8,6 +8,7 @@ mod changes;
 mod commit;
 mod entry;
 mod error;
+mod hints;
 mod history;
 mod lease;
 mod plan;
@@ -51,6 +52,7 @@ struct Shared {
     pinned: Option<u64>,
     file: Option<PathBuf>,
     options: StoreOptions,
+    hints: Arc<hints::Hints>,
 }
 
 /// What a commit survives once it is acknowledged. At either setting the store stays intact and holds whole commits.
@@ -144,7 +146,15 @@ impl Store {
         options: StoreOptions,
     ) -> Result<Store, StoreError> {
         let lineage = backend.branch(name)?.ok_or_else(|| StoreError::NoBranch(name.to_owned()))?;
-        Ok(Store(Arc::new(Shared { backend, lineage, branch: name.to_owned(), pinned: None, file, options })))
+        Ok(Store(Arc::new(Shared {
+            backend,
+            lineage,
+            branch: name.to_owned(),
+            pinned: None,
+            file,
+            options,
+            hints: Arc::default(),
+        })))
     }
 
     /// Another branch of the same store.

@@ -9,7 +9,7 @@ use foldhash::{HashMap, HashSet};
 use super::backend::{Head, Layer, Result, Slot};
 use super::lease::HeldLease;
 use super::row::{Row, RowBody};
-use super::{Body, ChangeSet, Entry, Key, Listing, NodeId, Outcome, ReadSet, Store, commit};
+use super::{Body, ChangeSet, Entry, Key, Listing, NodeId, Outcome, ReadSet, Store, StoreError, commit};
 use crate::content::Content;
 
 /// The listings of a directory and of the directories below it, by id.
@@ -22,6 +22,7 @@ pub struct Snapshot {
     pub(super) store: Store,
     pub(super) head: Head,
     layers: Vec<Layer>,
+    is_remote: bool,
     pub(super) lease: Option<HeldLease>,
     next_id: AtomicU64,
     staged: AtomicBool,
@@ -33,7 +34,8 @@ impl Snapshot {
     pub(super) fn new(store: Store, head: Head, lease: Option<HeldLease>) -> Snapshot {
         let places = Mutex::new([(NodeId::ROOT, Key::root())].into_iter().collect());
         let layers = store.layers(head.commit);
-        Snapshot { store, head, layers, lease, next_id: head.next_id.into(), staged: false.into(), places }
+        let is_remote = store.0.backend.cache().is_some();
+        Snapshot { store, head, layers, is_remote, lease, next_id: head.next_id.into(), staged: false.into(), places }
     }
 
     /// The number of the commit. Numbers grow along a branch, with gaps.
@@ -64,8 +66,21 @@ impl Snapshot {
 
     /// The directory `/`, whose place is [`Key::root`].
     pub fn root(&self) -> Result<Entry> {
-        let root = self.lookup(NodeId::TOP, b"")?;
-        root.ok_or_else(|| self.store.0.backend.corrupt("the root directory is missing"))
+        self.lookup(NodeId::TOP, b"")?.ok_or_else(|| self.missing_root())
+    }
+
+    pub(crate) fn missing_root(&self) -> StoreError {
+        self.store.0.backend.corrupt("the root directory is missing")
+    }
+
+    /// Whether each read is a round trip across a network.
+    pub(crate) fn is_remote(&self) -> bool {
+        self.is_remote
+    }
+
+    /// Where a directory that this snapshot has handed out is.
+    pub(crate) fn place_of(&self, dir: NodeId) -> Option<Key> {
+        self.places().get(&dir).cloned()
     }
 
     /// The entry called `name` in the directory `parent`.
@@ -78,7 +93,7 @@ impl Snapshot {
     }
 
     /// The entry at each key, read in one batch.
-    pub(super) fn lookup_many(&self, keys: &[Key]) -> Result<Vec<Option<Entry>>> {
+    pub(crate) fn lookup_many(&self, keys: &[Key]) -> Result<Vec<Option<Entry>>> {
         let rows = self.store.0.backend.lookup(&self.layers, keys)?;
         Ok(keys.iter().zip(rows).map(|(key, row)| Some(self.entry(key.parent, &key.name, row?))).collect())
     }
@@ -90,7 +105,15 @@ impl Snapshot {
 
     /// The entries of each of several directories, read in one batch.
     pub fn list_many(&self, dirs: &[NodeId]) -> Result<Vec<Listing>> {
-        let slots = self.store.0.backend.list(&self.layers, dirs)?;
+        Ok(self.listings(dirs, self.store.0.backend.list(&self.layers, dirs)?))
+    }
+
+    /// The entries of as many of the first directories as have about `most` together.
+    pub(crate) fn list_within(&self, dirs: &[NodeId], most: usize) -> Result<Vec<Listing>> {
+        Ok(self.listings(dirs, self.store.0.backend.list_within(&self.layers, dirs, most)?))
+    }
+
+    fn listings(&self, dirs: &[NodeId], slots: Vec<Vec<(BString, Slot)>>) -> Vec<Listing> {
         let listing = |(&dir, slots): (&NodeId, Vec<(BString, Slot)>)| {
             let entries = slots.into_iter().filter_map(|(name, slot)| {
                 let entry = self.entry(dir, &name, slot?);
@@ -98,7 +121,7 @@ impl Snapshot {
             });
             entries.collect()
         };
-        Ok(dirs.iter().zip(slots).map(listing).collect())
+        dirs.iter().zip(slots).map(listing).collect()
     }
 
     /// The listings of `dir` and the directories below it, for a walk to read ahead.

@@ -2,6 +2,7 @@
 //!
 //! Each write names one entry in a directory that is held open, and follows no link, so none can leave the folder.
 
+use std::collections::VecDeque;
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, FileTimes};
 use std::io;
@@ -12,6 +13,7 @@ use std::time::SystemTime;
 
 use cap_fs_ext::{DirExt, MetadataExt, SystemTimeSpec};
 use cap_std::fs::{Dir, OpenOptions, OpenOptionsExt, Permissions};
+use foldhash::HashSet;
 
 use super::{Progress, Result, Summary, TransferError, host_error, names, own_files, path_of};
 use crate::Time;
@@ -29,10 +31,11 @@ pub fn export(store: &Store, from: &[u8], to: &Path, progress: impl FnMut(Progre
     let snapshot = store.snapshot()?;
     let top = find(&snapshot, &names(from)?)?;
     let subtree = snapshot.subtree(top.id, usize::MAX)?;
-    let sizes = subtree.values().flatten().filter_map(|(_, entry)| entry.content()).map(Content::len);
+    let upcoming = files_in_order(&subtree, &top);
+    let sizes = upcoming.iter().map(Content::len);
     let state = Progress { bytes: 0, total_bytes: sizes.fold(0, u64::saturating_add) };
     let (own_files, buffer) = (own_files(store), vec![0; BUFFER]);
-    let mut exporter = Exporter { subtree, own_files, buffer, summary: Summary::default(), state, progress };
+    let mut exporter = Exporter { subtree, upcoming, own_files, buffer, summary: Summary::default(), state, progress };
     exporter.write_tree(to, top)?;
     Ok(Summary { bytes: exporter.state.bytes, ..exporter.summary })
 }
@@ -49,8 +52,22 @@ fn find(snapshot: &Snapshot, names: &[&[u8]]) -> Result<Entry> {
     Ok(entry)
 }
 
+/// The files under `top` in the order in which they are written.
+fn files_in_order(subtree: &Subtree, top: &Entry) -> VecDeque<Content> {
+    let (mut files, mut stack, mut entered) = (VecDeque::new(), vec![top], HashSet::default());
+    while let Some(entry) = stack.pop() {
+        files.extend(entry.content().cloned());
+        if let Some(listing) = subtree.get(&entry.id).filter(|_| entered.insert(entry.id)) {
+            stack.extend(listing.iter().rev().map(|(_, child)| child));
+        }
+    }
+    files
+}
+
 struct Exporter<P> {
     subtree: Subtree,
+    /// The files still to be written, for a store across a network to send ahead.
+    upcoming: VecDeque<Content>,
     own_files: Vec<(u64, u64)>,
     buffer: Vec<u8>,
     summary: Summary,
@@ -137,9 +154,11 @@ impl<P: FnMut(Progress)> Exporter<P> {
 
     /// Long runs of zeros become holes.
     fn fill(&mut self, file: &fs::File, content: &Content, path: &Path) -> Result<()> {
+        self.upcoming.pop_front();
         let mut reader = content.reader();
         while reader.position() < content.len() {
             let start = reader.position();
+            content.expect_reads(start..start + BUFFER as u64, self.upcoming.iter().cloned())?;
             let count = reader.read(&mut self.buffer)?;
             let bytes = &self.buffer[..count];
             if reader.position() == content.len() || bytes.iter().any(|&byte| byte != 0) {

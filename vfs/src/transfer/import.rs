@@ -3,6 +3,8 @@
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
+use foldhash::HashMap;
+
 use super::scan::{Item, scan};
 use super::{Progress, Result, Summary, TransferError, ingest::ingest, names, own_files, path_of};
 use crate::Time;
@@ -83,14 +85,18 @@ struct Placed {
     merges: bool,
 }
 
+fn key_of(item: &Item, parent: NodeId) -> Key {
+    Key::new(parent, item.path.file_name().unwrap_or_default().as_bytes())
+}
+
 impl Importer<'_> {
     /// Finds every clash before any content is read.
     fn place_all(&mut self, items: &[Item]) -> Result<Vec<Placed>> {
         let mut placed = vec![self.place_top()?];
-        for item in items.iter().skip(1) {
-            let parent = &placed[item.parent];
-            let key = Key::new(parent.id, item.path.file_name().unwrap_or_default().as_bytes());
-            let existing = if parent.merges { self.snapshot.lookup(key.parent, &key.name)? } else { None };
+        let mut found = self.existing(items, &placed[0])?;
+        for (index, item) in items.iter().enumerate().skip(1) {
+            let key = key_of(item, placed[item.parent].id);
+            let existing = found.remove(&index);
             let path = || {
                 let below = item.path.strip_prefix(&items[0].path).unwrap_or(&item.path).as_os_str().as_bytes();
                 path_of(&[&self.names[..], &[below]].concat())
@@ -103,6 +109,25 @@ impl Importer<'_> {
             });
         }
         Ok(placed)
+    }
+
+    /// What the store has in the place of each item, by the item's index. It is looked up a level at a time.
+    fn existing(&self, items: &[Item], top: &Placed) -> Result<HashMap<usize, Entry>> {
+        const KEYS_A_BATCH: usize = 4096;
+        let mut found = HashMap::default();
+        let mut dirs: HashMap<usize, NodeId> = top.merges.then_some((0, top.id)).into_iter().collect();
+        while !dirs.is_empty() {
+            let keyed = |(index, item): (usize, &Item)| Some((index, key_of(item, *dirs.get(&item.parent)?)));
+            let (indexes, keys): (Vec<_>, Vec<_>) = items.iter().enumerate().skip(1).filter_map(keyed).unzip();
+            dirs.clear();
+            for (indexes, keys) in indexes.chunks(KEYS_A_BATCH).zip(keys.chunks(KEYS_A_BATCH)) {
+                for (&index, entry) in indexes.iter().zip(self.snapshot.lookup_many(keys)?) {
+                    dirs.extend(entry.as_ref().filter(|entry| entry.is_dir()).map(|entry| (index, entry.id)));
+                    found.extend(entry.map(|entry| (index, entry)));
+                }
+            }
+        }
+        Ok(found)
     }
 
     /// Walks to the target, and makes the directories that are missing.

@@ -1,5 +1,7 @@
 //! Reading content from any offset, in pieces of any size.
 
+use std::ops::Range;
+
 use crate::content::{Content, ContentReader};
 use crate::store::StoreError;
 
@@ -23,8 +25,19 @@ impl Cursor {
         self.reader.content()
     }
 
-    /// Appends `most` bytes from `offset` to `into`, or as many as there are.
-    pub(super) fn read(&mut self, offset: u64, into: &mut Vec<u8>, most: usize) -> Result<usize, StoreError> {
+    /// Appends `most` bytes from `offset` to `into`, or as many as there are. `expect` hears first of each range that is
+    /// to come from the content.
+    pub(super) fn read(
+        &mut self,
+        offset: u64,
+        into: &mut Vec<u8>,
+        most: usize,
+        expect: impl Fn(&Content, Range<u64>) -> Result<(), StoreError>,
+    ) -> Result<usize, StoreError> {
+        let fetch = |reader: &mut ContentReader, into: &mut Vec<u8>, count: usize| {
+            expect(reader.content(), offset..offset + count as u64)?;
+            fetch(reader, offset, into, count)
+        };
         let left = self.content().len().saturating_sub(offset);
         let count = left.min(most as u64) as usize;
         if count == 0 {
@@ -33,11 +46,11 @@ impl Cursor {
         if self.buffered(offset, count).is_none() && count < WINDOW && (count as u64) < left {
             self.window.clear();
             self.window_start = offset;
-            fetch(&mut self.reader, offset, &mut self.window, left.min(WINDOW as u64) as usize)?;
+            fetch(&mut self.reader, &mut self.window, left.min(WINDOW as u64) as usize)?;
         }
         match self.buffered(offset, count) {
             Some(bytes) => into.extend_from_slice(bytes),
-            None => fetch(&mut self.reader, offset, into, count)?,
+            None => fetch(&mut self.reader, into, count)?,
         }
         Ok(count)
     }

@@ -7,6 +7,7 @@ use std::rc::Rc;
 use bstr::ByteSlice;
 use wentle_runtime::{Reservation, Stop, Task};
 
+use super::ahead::Horizon;
 use super::cursor::{Cursor, newlines_before};
 use super::data::{self, Data, DataError};
 use super::fault::{Result, require, sys};
@@ -34,6 +35,7 @@ struct Description {
     mode: OpenMode,
     position: Cell<u64>,
     cursor: RefCell<Option<Cursor>>,
+    horizon: Cell<Horizon>,
 }
 
 pub(super) enum Backing {
@@ -54,7 +56,8 @@ impl File {
             tree.pending.borrow_mut().opened(entry.id);
         }
         let (position, cursor) = Default::default();
-        Self(Box::new(Description { tree: Rc::clone(tree), place, backing, mode, position, cursor }))
+        let horizon = Cell::new(Horizon::FollowingFiles);
+        Self(Box::new(Description { tree: Rc::clone(tree), place, backing, mode, position, cursor, horizon }))
     }
 
     /// Appends up to `most` bytes to `into`, a few chunks at a time; gives 0 at the end.
@@ -127,7 +130,8 @@ impl File {
     /// Whether a line of the file may match. If not, the index has proved that none does.
     pub fn passes(&self, sieve: &mut Sieve) -> std::result::Result<bool, Stop> {
         let Some(cursor) = self.cursor().filter(|_| self.0.mode.reads()) else { return Ok(true) };
-        cursor.content().passes(sieve).map_err(|error| self.0.tree.failed(error))
+        self.0.horizon.set(Horizon::ThisFile);
+        self.0.tree.sift(&self.0.place, cursor.content(), sieve).map_err(|error| self.0.tree.failed(error))
     }
 
     /// Writes the rest of `source`, sharing its chunks, and moves both offsets.
@@ -138,6 +142,10 @@ impl File {
             if let Some(content) = source.content().filter(|_| self.write_offset() >= self.own_metadata().size) {
                 let len = end.saturating_sub(start);
                 source.seek(start.max(end));
+                // Only a copy of the whole to an empty file reads nothing.
+                if start > 0 || self.write_offset() > 0 {
+                    source.expect_use(&content)?;
+                }
                 return self.put(len, |data, offset| data.share(offset, &content, start..end));
             }
             let mut buffer = Vec::new();
@@ -162,6 +170,9 @@ impl File {
             if n == 0 || self.position() >= content.len() {
                 return Ok(Some(0));
             }
+            if n <= content.newlines() {
+                self.expect_use(&content)?;
+            }
             let failed = |error| self.0.tree.failed(error);
             let before = newlines_before(&content, self.position()).map_err(failed)?;
             self.seek(content.line_offset(before.saturating_add(n)).map_err(failed)?);
@@ -171,6 +182,10 @@ impl File {
 
     pub(super) fn truncate(&self, len: u64) -> Result<()> {
         self.change(Edit::Replaced, |data| data.set_len(len))
+    }
+
+    fn expect_use(&self, content: &Content) -> std::result::Result<(), Stop> {
+        self.0.tree.expect_use(&self.0.place, content).map_err(|error| self.0.tree.failed(error))
     }
 
     fn own_metadata(&self) -> Metadata {
@@ -191,7 +206,11 @@ impl File {
         self.check_readable()?;
         let (position, most) = (self.position(), most.min(MOST_READ));
         let count = match (self.0.backing(), self.cursor()) {
-            (_, Some(mut cursor)) => cursor.read(position, into, most).map_err(|error| self.0.tree.failed(error))?,
+            (_, Some(mut cursor)) => {
+                let Description { tree, place, horizon, .. } = &*self.0;
+                let expect = |content: &Content, range| tree.expect_read(place, content, range, horizon.get());
+                cursor.read(position, into, most, expect).map_err(|error| tree.failed(error))?
+            }
             (Backing::Host(file), None) => file.read(position, into, most)?,
             (_, None) => 0,
         };
@@ -236,6 +255,12 @@ impl File {
         let offset = self.write_offset();
         require(offset.saturating_add(len) <= MOST_LEN, Errno::TooLarge)?;
         self.0.tree.budget.count_written(len)?;
+        // The first append takes up the last stored chunk.
+        if let Backing::Stored(entry) = self.0.backing()
+            && let Some(content) = entry.content().filter(|content| offset > 0 && offset == content.len())
+        {
+            self.expect_use(content)?;
+        }
         self.change(if self.0.mode.appends() { Edit::Appended } else { Edit::Replaced }, |data| write(data, offset))?;
         self.seek(offset + len);
         Ok(())

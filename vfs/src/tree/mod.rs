@@ -5,6 +5,7 @@
 //! `walk` resolves paths in that view; and `fs`, `listing`, `open`, `edit` and `rename` are the system
 //! calls, which ask the [`Gate`] once the kernel's own checks have passed.
 
+mod ahead;
 mod cache;
 mod change;
 mod copy_up;
@@ -58,7 +59,8 @@ use crate::{Diff, Mounts, Time};
 /// One call's snapshot and pending changes. It never yields. Commands use it through an [`Fs`].
 pub struct Tree {
     snapshot: Snapshot,
-    root: Rc<Entry>,
+    /// Read on first use, so that it can travel with the first path.
+    root: OnceCell<Rc<Entry>>,
     mounts: Arc<Mounts>,
     budget: Rc<Budget>,
     settings: TreeSettings,
@@ -71,6 +73,7 @@ pub struct Tree {
     epoch: Cell<u64>,
     store_error: OnceCell<StoreError>,
     cache: RefCell<cache::Cache>,
+    ahead: Cell<ahead::Ahead>,
     directories: RefCell<walk::Directories>,
     foreign_listings: RefCell<view::ForeignListings>,
     folders: RefCell<host::Folders>,
@@ -97,7 +100,7 @@ impl Tree {
         settings: &TreeSettings,
     ) -> Result<Rc<Tree>, StoreError> {
         Ok(Rc::new(Tree {
-            root: Rc::new(snapshot.root()?),
+            root: OnceCell::new(),
             snapshot,
             mounts: Arc::clone(mounts),
             budget: Rc::clone(budget),
@@ -109,6 +112,7 @@ impl Tree {
             epoch: Cell::new(0),
             store_error: OnceCell::new(),
             cache: RefCell::default(),
+            ahead: Cell::default(),
             directories: RefCell::default(),
             foreign_listings: RefCell::default(),
             folders: RefCell::default(),

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use wentle_runtime::Stop;
 
 use super::Tree;
-use super::cache::Purpose;
+use super::cache::{Onward, Purpose};
 use super::copy_up::Need;
 use super::fault::Result;
 use super::node::{Names, Node, Place, metadata_of};
@@ -14,6 +14,31 @@ use crate::store::{Body, Entry, Key, NodeId};
 use crate::{Errno, Metadata, path};
 
 impl Tree {
+    pub(super) fn root(&self) -> std::result::Result<&Rc<Entry>, Stop> {
+        if let Some(root) = self.root.get() {
+            return Ok(root);
+        }
+        let root = self.cache.borrow_mut().lookup(&self.snapshot, NodeId::TOP, b"");
+        let root = root.and_then(|root| root.ok_or_else(|| self.snapshot.missing_root()));
+        let root = root.map_err(|error| self.failed(error))?;
+        Ok(self.root.get_or_init(|| root))
+    }
+
+    /// Readies a walk along `path` from the physical directory `from`.
+    pub(super) fn expect_path(&self, from: &[u8], path: &[u8]) -> std::result::Result<(), Stop> {
+        if !self.snapshot.is_remote() {
+            return Ok(());
+        }
+        let names = path::components(from).chain(path::components(path));
+        self.cache.borrow_mut().expect_path(&self.snapshot, names).map_err(|error| self.failed(error))
+    }
+
+    /// The snapshot's entries that a walk would come to after `name` in `dir`, as far as they have been fetched.
+    pub(super) fn onward(&self, dir: NodeId, name: &[u8]) -> impl Iterator<Item = Rc<Entry>> {
+        let mut onward = Onward::after(&self.cache.borrow(), dir, name);
+        std::iter::from_fn(move || onward.next(&self.cache.borrow(), &self.snapshot))
+    }
+
     pub(super) fn stored_child(&self, dir: NodeId, name: &[u8]) -> std::result::Result<Option<Rc<Entry>>, Stop> {
         if let Some(known) = self.pending.borrow().lookup(dir, name) {
             return Ok(known);
@@ -35,7 +60,7 @@ impl Tree {
 
     /// The directory at a physical path.
     pub(super) fn stored_directory(&self, path: &[u8]) -> Result<Option<Rc<Entry>>> {
-        let mut entry = Rc::clone(&self.root);
+        let mut entry = Rc::clone(self.root()?);
         for name in path::components(path) {
             match self.stored_child(entry.id, name)? {
                 Some(child) if child.is_dir() => entry = child,
@@ -108,8 +133,9 @@ impl Tree {
 
     /// Adopts each directory down to `path`, and makes those that so far were only implicit.
     fn adopt_directory(&self, path: &[u8]) -> Result<NodeId> {
-        self.pending.borrow_mut().adopt(Key::root(), &self.root, 1, &self.budget)?;
-        let mut dir = self.root.id;
+        let root = self.root()?;
+        self.pending.borrow_mut().adopt(Key::root(), root, 1, &self.budget)?;
+        let mut dir = root.id;
         for name in path::components(path) {
             dir = match self.stored_child(dir, name)? {
                 Some(entry) if !entry.is_dir() => return Err(Errno::NotDirectory.into()),

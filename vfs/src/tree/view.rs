@@ -93,7 +93,7 @@ impl Tree {
                 Some(upper) => Node::Stored(upper),
                 None => host::root(folder)?,
             },
-            Some(Backing::Custom(_)) => custom::root(path, self.root.mtime),
+            Some(Backing::Custom(_)) => custom::root(path, self.root()?.mtime),
         })
     }
 
@@ -153,7 +153,7 @@ impl Fs<'_> {
 
     /// The attributes as this call may use them. `path` is only asked for when they depend on it.
     pub(super) fn metadata(self, node: &Node, standing: Standing, path: impl Fn() -> Vec<u8>) -> Result<Metadata> {
-        let time = self.tree.root.mtime;
+        let time = self.tree.root()?.mtime;
         let mut metadata = match node {
             Node::Stored(entry) => self.tree.stored_metadata(entry),
             Node::Host(metadata) | Node::Custom(metadata) => **metadata,

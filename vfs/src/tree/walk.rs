@@ -154,6 +154,7 @@ impl Fs<'_> {
 
     fn start(self, path: &[u8]) -> Result<Rc<Place>> {
         check_argument(path)?;
+        self.tree.expect_path(if path::is_absolute(path) { b"/" } else { self.cwd }, path)?;
         if path::is_absolute(path) { self.root() } else { self.held_directory(self.cwd) }
     }
 

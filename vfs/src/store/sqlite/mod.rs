@@ -128,12 +128,12 @@ impl ChunkSource for Sqlite {
         self.with(|connection| read::chunks(connection, reads))
     }
 
-    fn load_chunk(&self, id: ChunkId) -> Result<Vec<u8>> {
-        self.with(|connection| read::whole_chunk(connection, id))
+    fn load_lists(&self, ids: &[ChunkId]) -> Result<Vec<Vec<u8>>> {
+        self.with(|connection| ids.iter().map(|&id| read::whole_chunk(connection, id)).collect())
     }
 
-    fn signatures(&self, id: ChunkId) -> Result<Option<SignatureRow>> {
-        self.with(|connection| read::signatures(connection, id))
+    fn signatures(&self, ids: &[ChunkId]) -> Result<Vec<SignatureRow>> {
+        self.with(|connection| ids.iter().filter_map(|&id| read::signatures(connection, id).transpose()).collect())
     }
 
     fn corrupt(&self, detail: &str) -> StoreError {
@@ -186,8 +186,8 @@ impl ChunkSource for Writing<'_> {
         self.with(|connection| read::chunks(connection, reads))
     }
 
-    fn load_chunk(&self, id: ChunkId) -> Result<Vec<u8>> {
-        self.with(|connection| read::whole_chunk(connection, id))
+    fn load_lists(&self, ids: &[ChunkId]) -> Result<Vec<Vec<u8>>> {
+        self.with(|connection| ids.iter().map(|&id| read::whole_chunk(connection, id)).collect())
     }
 
     fn corrupt(&self, detail: &str) -> StoreError {

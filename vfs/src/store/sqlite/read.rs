@@ -146,12 +146,12 @@ fn slots(select: &mut Statement, parameters: [i64; 3]) -> Sql<Vec<(BString, Slot
 /// Blob I/O reads overflow pages from the file straight into the buffer, past SQLite's cache. One handle serves the
 /// whole batch, and holds the read lock until it is dropped.
 pub(super) fn chunks(connection: &Connection, reads: &mut [ChunkRead]) -> Sql<()> {
-    let Some(mut id) = reads.first().map(|read| read.id) else { return Ok(()) };
+    let Some(mut id) = reads.first().map(|read| read.leaf.id) else { return Ok(()) };
     let blob = connection.blob_open(MAIN_DB, c"chunks", c"data", id.0, true);
     let mut blob = blob.map_err(|error| unreadable(connection, id, error))?;
     for read in reads {
-        if read.id != id {
-            id = read.id;
+        if read.leaf.id != id {
+            id = read.leaf.id;
             blob.reopen(id.0).map_err(|error| unreadable(connection, id, error))?;
         }
         blob.read_at_exact(read.buffer, read.offset).map_err(|error| unreadable(connection, id, error))?;
