@@ -20,9 +20,14 @@ def render_call(call: str) -> str:
 
 def render(call: str, result: Result, fixture: Fixture) -> str:
     """A whole recording, without its header."""
+    return render_call(call) + render_results(result, fixture)
+
+
+def render_results(result: Result, fixture: Fixture) -> str:
+    """What a recording holds after its call."""
     changes = (_change(path, node, fixture) for path, node in sorted(result.changes.items()))
     streams = _content("out", result.stdout) + _content("err", result.stderr)
-    return f"{render_call(call)}{streams}status {result.status}\n{''.join(changes)}"
+    return f"{streams}status {result.status}\n{''.join(changes)}"
 
 
 def _change(path: bytes, node: Node | None, fixture: Fixture) -> str:

@@ -2,21 +2,22 @@
 
 import os
 import resource
-import selectors
-import shutil
+import select
+import socket
 import subprocess
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import SetupError, tree
+from . import SetupError
 from .tools import CWD, HOME, USER, ZONE, Tools
-from .tree import Fixture, Node
+from .tree import Copy, Fixture, Node
 
 SECONDS = 10
 MOST_BYTES = 64 << 20
 MOST_MEMORY = 4 << 30
 ENVIRONMENT = {"HOME": HOME, "USER": USER, "PATH": "/usr/bin:/bin", "LC_ALL": "C.UTF-8", "TZ": ZONE}
+EMPTY_TMP = Fixture({b".": Node("dir", 0o1777, b"")}, {})
 
 
 class RunawayError(Exception):
@@ -34,63 +35,97 @@ class Result:
 
 
 class Sandbox:
-    """A copy of the fixture in `folder`, written anew only after a call has touched it."""
+    """A copy of the fixture in `folder`, and the namespaces around it, which last from the first call to `close`."""
 
-    def __init__(self, tools: Tools, fixture: Fixture, folder: Path) -> None:
-        self._fixture = fixture
-        self._folder, self._home, self._tmp = folder, folder / "home", folder / "tmp"
-        self._command = _bubblewrap(tools, self._home, self._tmp)
-        self._pristine: dict[bytes, tuple[int, ...]] = {}
+    def __init__(self, tools: Tools, fixture: Fixture, folder: Path, seconds: float = SECONDS) -> None:
+        self._home, self._tmp = Copy(fixture, folder / "home"), Copy(EMPTY_TMP, folder / "tmp")
+        self._command = _bubblewrap(tools, folder / "home", folder / "tmp")
+        self._seconds = seconds
+        self._usher: _Usher | None = None
 
     def run(self, call: str) -> Result:
-        """Runs `bash -c CALL` on the fixture, with no input."""
-        self._restore()
-        stdout, stderr, status = _capture([*self._command, "bash", "-c", call])
-        if stderr.startswith(b"bwrap: "):
-            raise SetupError(f"the sandbox does not start: {stderr.decode(errors='replace').strip()}")
-        return Result(stdout, stderr, status, self._changes())
+        """Runs `bash -c CALL` on the fixture, with no input, in namespaces of its own: bash is process 2."""
+        try:
+            return self.run_next(call)
+        finally:
+            self.close()
 
-    def _stamps(self) -> dict[bytes, tuple[int, ...]]:
-        return {path: _stamp(status) for path, status in tree.walk(self._folder)}
+    def run_next(self, call: str) -> Result:
+        """Like `run` and several times as fast, but in the namespaces of the last call, so process ids count on."""
+        self._home.restore()
+        self._tmp.restore()
+        self._usher = self._usher or _Usher(self._command)
+        try:
+            stdout, stderr, status = self._usher.run(call, self._seconds)
+        except (RunawayError, SetupError):
+            self.close()
+            raise
+        finally:
+            self._home.survey()
+            self._tmp.survey()
+        return Result(stdout, stderr, status, self._home.changes())
 
-    def _restore(self) -> None:
-        self._folder.mkdir(exist_ok=True)
-        if self._stamps() == self._pristine:
-            return
-        shutil.rmtree(self._folder)
-        self._tmp.mkdir(parents=True)
-        self._tmp.chmod(0o1777)
-        self._fixture.write(self._home)
-        self._pristine = self._stamps()
-
-    def _changes(self) -> dict[bytes, Node | None]:
-        after = dict(tree.walk(self._home))
-        changes: dict[bytes, Node | None] = {path: None for path in self._fixture.nodes if path not in after}
-        for path, status in after.items():
-            if _stamp(status) != self._pristine.get(b"home/" + path):
-                node = tree.read_node(self._home / os.fsdecode(path), status)
-                if node != self._fixture.nodes.get(path):
-                    changes[path] = node
-        return changes
+    def close(self) -> None:
+        """Ends every process in the sandbox."""
+        if self._usher:
+            self._usher.close()
+        self._usher = None
 
 
-def _stamp(status: os.stat_result) -> tuple[int, ...]:
-    return status.st_ino, status.st_mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+class _Usher:
+    """A running sandbox, in which usher.c waits for calls."""
+
+    def __init__(self, command: list[str]) -> None:
+        self._socket, inside = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        pipe, nothing = subprocess.PIPE, subprocess.DEVNULL
+        with inside:
+            self._process = subprocess.Popen(
+                command, stdin=inside.fileno(), stdout=nothing, stderr=pipe, preexec_fn=_confine
+            )
+
+    def run(self, call: str, seconds: float) -> tuple[bytes, bytes, int]:
+        readers, writers = zip(os.pipe(), os.pipe(), strict=True)
+        try:
+            try:
+                socket.send_fds(self._socket, [call.encode() + b"\0"], writers)
+            finally:
+                os.close(writers[0])
+                os.close(writers[1])
+            stdout, stderr, status = _capture(readers[0], readers[1], self._socket.fileno(), seconds)
+        except (RunawayError, KeyboardInterrupt):
+            self._process.kill()
+            raise
+        except ConnectionError:
+            status = b""
+        finally:
+            os.close(readers[0])
+            os.close(readers[1])
+        if not status:
+            raise SetupError(
+                f"the sandbox has ended: {self._process.communicate()[1].decode(errors='replace').strip()}"
+            )
+        return stdout, stderr, status[0]
+
+    def close(self) -> None:
+        """The usher ends when its socket closes, and the kernel ends the rest of its namespace with it."""
+        self._socket.close()
+        if self._process.returncode is None:
+            self._process.communicate()
 
 
 def _bubblewrap(tools: Tools, home: Path, tmp: Path) -> list[str]:
-    command = ["bwrap", "--unshare-all", "--die-with-parent", "--new-session", "--hostname", "wentle"]
+    command = ["bwrap", "--unshare-all", "--die-with-parent", "--new-session", "--as-pid-1", "--hostname", "wentle"]
     command += ["--uid", "1000", "--gid", "1000", "--dev", "/dev", "--proc", "/proc", "--clearenv"]
     command += ["--bind", str(tmp), "/tmp", "--bind", str(home), HOME, "--chdir", CWD]
     for name in ("bin", "lib", "lib64"):
         command += ["--symlink", f"usr/{name}", f"/{name}"]
     for folder in ("/usr/lib", "/usr/lib64", "/usr/share"):
         command += ["--ro-bind-try", folder, folder]
-    for inside, name in (("/usr/bin", "bin"), ("/etc", "etc"), ("/opt/steady.so", "steady.so")):
-        command += ["--ro-bind", str(tools.root / name), inside]
+    for inside in ("/usr/bin", "/etc", "/opt/steady.so", "/opt/usher"):
+        command += ["--ro-bind", str(tools.root / Path(inside).name), inside]
     for name, value in ENVIRONMENT.items():
         command += ["--setenv", name, value]
-    return [*command, "--ro-bind", str(tools.prefix), "/opt/gnu", "--remount-ro", "/"]
+    return [*command, "--ro-bind", str(tools.prefix), "/opt/gnu", "--remount-ro", "/", "/opt/usher", CWD]
 
 
 def _confine() -> None:
@@ -99,25 +134,18 @@ def _confine() -> None:
     resource.setrlimit(resource.RLIMIT_DATA, (MOST_MEMORY, MOST_MEMORY))
 
 
-def _capture(command: list[str]) -> tuple[bytes, bytes, int]:
-    """Like `subprocess.run`, which would let a runaway `yes` fill the memory before its time is up."""
-    stdout, stderr = bytearray(), bytearray()
-    deadline = time.monotonic() + SECONDS
-    pipe, nothing = subprocess.PIPE, subprocess.DEVNULL
-    with (
-        subprocess.Popen(command, stdin=nothing, stdout=pipe, stderr=pipe, preexec_fn=_confine) as process,
-        selectors.DefaultSelector() as streams,
-    ):
-        assert process.stdout and process.stderr
-        streams.register(process.stdout, selectors.EVENT_READ, stdout)
-        streams.register(process.stderr, selectors.EVENT_READ, stderr)
-        while streams.get_map():
-            for stream, _ in streams.select(deadline - time.monotonic()):
-                data = os.read(stream.fd, 1 << 16)
-                stream.data.extend(data)
-                if not data:
-                    streams.unregister(stream.fileobj)
-            if time.monotonic() > deadline or len(stdout) + len(stderr) > MOST_BYTES:
-                process.kill()
-                raise RunawayError(f"the real tools ran over {SECONDS} s or printed over {MOST_BYTES >> 20} MiB")
-    return bytes(stdout), bytes(stderr), process.returncode
+def _capture(stdout: int, stderr: int, status: int, seconds: float) -> tuple[bytes, bytes, bytes]:
+    """Reads two pipes to their ends and one answer of the usher, without letting a runaway `yes` fill the memory."""
+    received = {stdout: bytearray(), stderr: bytearray(), status: bytearray()}
+    waiting = list(received)
+    deadline = time.monotonic() + seconds
+    while waiting:
+        ready, _, _ = select.select(waiting, [], [], max(0, deadline - time.monotonic()))
+        for stream in ready:
+            data = os.read(stream, 1 << 16)
+            received[stream] += data
+            if not data or stream == status:
+                waiting.remove(stream)
+        if (waiting and time.monotonic() > deadline) or len(received[stdout]) + len(received[stderr]) > MOST_BYTES:
+            raise RunawayError(f"the real tools ran over {seconds} s or printed over {MOST_BYTES >> 20} MiB")
+    return bytes(received[stdout]), bytes(received[stderr]), bytes(received[status])

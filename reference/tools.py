@@ -19,6 +19,7 @@ ZONE = "Europe/Berlin"
 NOW = 1781517600  # 2026-06-15 12:00:00 in that zone
 
 STEADY = Path(__file__).with_name("steady.c")
+USHER = Path(__file__).with_name("usher.c")
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ class Tools:
         """Installs what is missing, and fails unless every version is the pinned one."""
         cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "wentle"
         cache.mkdir(parents=True, exist_ok=True)
-        around = fingerprint(STEADY.read_bytes(), repr(ETC).encode())
+        around = fingerprint(STEADY.read_bytes(), USHER.read_bytes(), repr(ETC).encode())
         tools = Tools(cache / f"gnu-{fingerprint()}", cache / f"root-{around}")
         with (cache / "lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
@@ -123,6 +124,7 @@ class Tools:
         for name, content in ETC.items():
             (etc / name).write_text(content)
         _run("cc", "-O1", "-shared", "-fPIC", f"-DNOW={NOW}", "-o", self.root / "steady.so", STEADY)
+        _run("cc", "-O1", "-o", self.root / "usher", USHER)
 
 
 def _install_from_debian() -> None:
