@@ -47,6 +47,15 @@ pub enum Command {
     /// Write compatibility.md and differences.md from the recorded cases
     #[command(hide = true)]
     Report(ReportArgs),
+    /// Print the programs' option tables as JSON, for generate.py
+    #[command(hide = true)]
+    OptionTables,
+    /// Run the NUL-ended calls of stdin on a fixture and print their recordings, for generate.py
+    #[command(hide = true)]
+    Play {
+        /// A file in the format of recordings/fixture.txt
+        manifest: PathBuf,
+    },
 }
 
 #[derive(Args)]

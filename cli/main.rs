@@ -34,6 +34,8 @@ fn main() -> ExitCode {
         Some(Command::History(command)) => history::run(command),
         Some(Command::Replay(args)) => replay::run(args),
         Some(Command::Report(args)) => report::run(args),
+        Some(Command::OptionTables) => replay::serve::option_tables(),
+        Some(Command::Play { manifest }) => replay::serve::play(manifest),
     };
     status.unwrap_or_else(|error| error.report()).into()
 }

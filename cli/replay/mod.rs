@@ -6,6 +6,7 @@ mod home;
 mod lines;
 pub mod options;
 mod recording;
+pub mod serve;
 mod stage;
 mod verdict;
 
