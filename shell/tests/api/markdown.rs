@@ -414,6 +414,18 @@ fn a_model_is_told_of_md_unless_it_is_off() {
 }
 
 #[test]
+fn nesting_is_capped() {
+    let refused = "md: f:2: quotes or lists nest past column 256; read it with grep and sed\n".repeat(4) + "[1]";
+    for opener in [">", "- ", "1. ", "> * ", "[^a]: > ", "\t+ "] {
+        let file = format!("# a\n{}b\n", opener.repeat(257));
+        check_files("md outline f; md section a f; md links f; md imports f", &[(&file, &refused)]);
+    }
+    for line in [">".repeat(256), "-".repeat(999), "*".repeat(999), " ".repeat(999) + "code"] {
+        check_files("md outline f", &[(&format!("# a\n{line}\n"), "1,2\t# a\n")]);
+    }
+}
+
+#[test]
 fn parsing_is_charged_to_the_budget() {
     let mut shell = after("yes '*a' | head -100000 > f; seq 100 > small").max_memory(8 << 20).build().unwrap();
     assert_eq!(result(&mut shell, "md outline small; wc -l < f"), "100000\n");

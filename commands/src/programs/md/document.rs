@@ -9,7 +9,7 @@ use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use wentle_runtime::{Reservation, Task};
 
 use super::front_matter::FrontMatter;
-use super::{Checked, Problem, yaml};
+use super::{Checked, Problem, nesting, yaml};
 use crate::common::encoding::{Encoding, UTF8_MARK};
 use crate::programs::jq::Value;
 use crate::{Context, Result};
@@ -83,7 +83,11 @@ impl<'a> Document<'a> {
     }
 
     /// Gives `visit` each event of the body with its place, except the text of code blocks.
-    pub fn walk(&self, mut visit: impl FnMut(Event<'_>, Range<usize>)) -> Result<()> {
+    pub fn walk(&self, mut visit: impl FnMut(Event<'_>, Range<usize>)) -> Checked {
+        if let Some(offset) = nesting::too_deep(self.body()) {
+            let message = format!("quotes or lists nest past column {}; read it with grep and sed", nesting::MOST_COLUMNS);
+            return Ok(Err(Problem::at(self.line_at(offset), message)));
+        }
         self.hold_parser_of(self.body())?;
         let mut in_code = false;
         for (event, place) in Parser::new_ext(self.body(), SYNTAX).into_offset_iter() {
@@ -95,7 +99,7 @@ impl<'a> Document<'a> {
                 _ => visit(event, place),
             }
         }
-        Ok(())
+        Ok(Ok(()))
     }
 
     /// Charges for parsing `text`. The charge stays, since it also covers what is collected from the parser.

@@ -7,6 +7,7 @@ use pulldown_cmark::{Event, Tag};
 use wentle_runtime::Reservation;
 use wentle_vfs::{Errno, path};
 
+use super::{Checked, Problem};
 use super::cycles::components;
 use super::document::{Document, without_trailing_punctuation};
 use crate::{Context, Effects, Input, Invocation, Recover, Result, bytes};
@@ -57,10 +58,10 @@ impl Invocation for Imports {
             Graph { files: Vec::new(), known: HashMap::new(), imports: Vec::new(), memory: cx.reservation() };
         let added = match cx.open_operand(&self.root)? {
             Ok(input) => graph.add(cx, &self.root, input)?,
-            Err(errno) => Err(errno),
+            Err(errno) => Err(errno.into()),
         };
-        if let Err(errno) = added {
-            cx.file_error(&self.root, errno)?;
+        if let Err(problem) = added {
+            cx.error(problem.describe(cx, &self.root))?;
             return Ok(cx.status());
         }
         let mut next = 0;
@@ -78,34 +79,35 @@ impl Graph {
         cx.task.tick()?;
         let added = match cx.open(target)? {
             Err(Errno::NotFound | Errno::NotDirectory) => return Ok(Found::Missing),
-            Err(errno) => Err(errno),
+            Err(errno) => Err(errno.into()),
             Ok(input) => match input.file().map(|file| self.known.get(&file.metadata().inode)) {
                 Some(Some(&index)) => return Ok(Found::Again(index)),
                 Some(None) => self.add(cx, target, input)?,
-                None => {
-                    cx.error(bytes![cx.charset.quote_name(target), ": not a regular file"])?;
-                    return Ok(Found::Unreadable);
-                }
+                None => Err(Problem::new("not a regular file")),
             },
         };
         match added {
             Ok(index) => Ok(Found::New(index)),
-            Err(errno) => cx.file_error(target, errno).map(|()| Found::Unreadable),
+            Err(problem) => cx.error(problem.describe(cx, target)).map(|()| Found::Unreadable),
         }
     }
 
     /// Adds a file and queues its imports.
-    fn add(&mut self, cx: &mut Context<'_>, name: &[u8], mut input: Input<'_>) -> Result<Result<usize, Errno>> {
+    fn add(&mut self, cx: &mut Context<'_>, name: &[u8], mut input: Input<'_>) -> Checked<usize> {
         let from = self.files.len();
         if from == 0 || is_prose(name) {
             let document = match input.read_to_end().read_error()? {
                 Ok(source) => Document::new(cx, source)?,
-                Err(errno) => return Ok(Err(errno)),
+                Err(errno) => return Ok(Err(errno.into())),
             };
             if let Err(problem) = document.meta()? {
                 cx.warn(problem.describe(cx, name))?;
             }
-            for (offset, written) in mentions(&document)? {
+            let mentions = match mentions(&document)? {
+                Ok(mentions) => mentions,
+                Err(problem) => return Ok(Err(problem)),
+            };
+            for (offset, written) in mentions {
                 let target = resolve(cx, name, &written);
                 self.memory.grow(4 * size_of::<Import>() + 2 * target.len())?;
                 self.imports.push(Import { from, line: document.line_at(offset), target, found: Found::Missing });
@@ -157,7 +159,7 @@ fn resolve(cx: &Context<'_>, importer: &[u8], written: &str) -> Vec<u8> {
 }
 
 /// Each `@path` outside code and comments, with its offset.
-fn mentions(document: &Document<'_>) -> Result<Vec<(usize, String)>> {
+fn mentions(document: &Document<'_>) -> Checked<Vec<(usize, String)>> {
     let (body, mut mentions) = (document.body(), Vec::new());
     let mut scanned = 0;
     // The path is read from the source, since the parser takes the `__` of `@__init__.py` for emphasis.
@@ -170,7 +172,7 @@ fn mentions(document: &Document<'_>) -> Result<Vec<(usize, String)>> {
             }
         }
     };
-    document.walk(|event, place| match event {
+    let walked = document.walk(|event, place| match event {
         Event::Text(_) => scan(place),
         Event::Start(Tag::HtmlBlock)
             if !VERBATIM.iter().any(|tag| body[place.clone()].trim_start().starts_with(tag)) =>
@@ -179,7 +181,7 @@ fn mentions(document: &Document<'_>) -> Result<Vec<(usize, String)>> {
         }
         _ => {}
     })?;
-    Ok(mentions)
+    Ok(walked.map(|()| mentions))
 }
 
 fn outside_comments(body: &str, mut html: Range<usize>) -> impl Iterator<Item = Range<usize>> {

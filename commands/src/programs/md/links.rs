@@ -39,7 +39,7 @@ struct Collector {
 
 pub fn print(cx: &mut Context<'_>, document: &Document<'_>, prefix: &[u8]) -> Checked {
     let mut collector = Collector::default();
-    document.walk(|event, place| collector.visit(document.body(), &event, place))?;
+    let walked = document.walk(|event, place| collector.visit(document.body(), &event, place))?;
     for Link { offset, kind, target, text } in &collector.links {
         let (line, target, text) = (document.line_at(*offset), one_line(target), one_line(text));
         cx.out.write(bytes![prefix, line, "\t", kind.name(), "\t", target, "\t", text, "\n"])?;
@@ -48,7 +48,7 @@ pub fn print(cx: &mut Context<'_>, document: &Document<'_>, prefix: &[u8]) -> Ch
         let message = "the targets of reference links add up to more than the file; later ones are left out";
         return Ok(Err(Problem::at(document.line_at(collector.last_reference), message)));
     }
-    Ok(Ok(()))
+    Ok(walked)
 }
 
 impl Collector {

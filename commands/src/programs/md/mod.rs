@@ -5,6 +5,7 @@ mod document;
 mod front_matter;
 mod imports;
 mod links;
+mod nesting;
 mod outline;
 mod section;
 mod yaml;
@@ -148,7 +149,7 @@ impl Md {
             cx.warn(problem.describe(cx, name))?;
         }
         let printed = match (&self.view, meta) {
-            (View::Outline { deepest }, _) => Ok(outline::print(cx, &document, *deepest, &prefix)?),
+            (View::Outline { deepest }, _) => outline::print(cx, &document, *deepest, &prefix)?,
             (View::Section { heading }, _) => section::print(cx, &document, heading, label)?,
             (View::Links, _) => links::print(cx, &document, &prefix)?,
             (View::Meta, Ok(meta)) => Ok(print_meta(cx, meta, label)?),

@@ -5,8 +5,9 @@ use std::ops::RangeInclusive;
 
 use pulldown_cmark::{Event, Tag, TagEnd};
 
+use super::Checked;
 use super::document::{Document, one_line, visible_text};
-use crate::{Context, Result, bytes};
+use crate::{Context, bytes};
 
 pub struct Heading {
     pub level: usize,
@@ -20,17 +21,21 @@ pub struct Heading {
     pub parent: Option<usize>,
 }
 
-pub fn print(cx: &mut Context<'_>, document: &Document<'_>, deepest: usize, prefix: &[u8]) -> Result<()> {
-    for heading in headings(document)?.iter().filter(|heading| heading.level <= deepest) {
+pub fn print(cx: &mut Context<'_>, document: &Document<'_>, deepest: usize, prefix: &[u8]) -> Checked {
+    let headings = match headings(document)? {
+        Ok(headings) => headings,
+        Err(problem) => return Ok(Err(problem)),
+    };
+    for heading in headings.iter().filter(|heading| heading.level <= deepest) {
         cx.out.write(bytes![prefix, heading.range(), "\t", heading.to_string(), "\n"])?;
     }
-    Ok(())
+    Ok(Ok(()))
 }
 
 /// The document's own headings: one in a quote or a list item starts no section.
-pub fn headings(document: &Document<'_>) -> Result<Vec<Heading>> {
+pub fn headings(document: &Document<'_>) -> Checked<Vec<Heading>> {
     let (mut headings, mut depth, mut title) = (Vec::new(), 0_usize, String::new());
-    document.walk(|event, place| match event {
+    let walked = document.walk(|event, place| match event {
         Event::Start(tag) => {
             depth += 1;
             if matches!(tag, Tag::Heading { .. }) {
@@ -48,7 +53,7 @@ pub fn headings(document: &Document<'_>) -> Result<Vec<Heading>> {
         }
         _ => title += visible_text(&event),
     })?;
-    Ok(headings)
+    Ok(walked.map(|()| headings))
 }
 
 /// Ends the sections that `heading` ends, and hangs it under the one that it leaves open.

@@ -18,7 +18,10 @@ const LONGEST_TITLE: usize = 200;
 const SPELLINGS: [fn(&str) -> String; 3] = [str::to_owned, str::to_lowercase, words];
 
 pub fn print(cx: &mut Context<'_>, document: &Document<'_>, name: &str, label: Option<&[u8]>) -> Checked {
-    let headings = headings(document)?;
+    let headings = match headings(document)? {
+        Ok(headings) => headings,
+        Err(problem) => return Ok(Err(problem)),
+    };
     let found = find(&headings, name.trim());
     let &[index] = found.as_slice() else {
         return Ok(Err(explain(&headings, &found, name, &cx.charset.quote_always(name.as_bytes()))));
