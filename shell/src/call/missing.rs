@@ -5,7 +5,7 @@ use wentle_runtime::{Stop, StopKind};
 
 use super::Call;
 
-/// The programs of the reference system that wentle may lack, by the advice that they get. There they would run,
+/// The programs of the reference system that wentle lacks, by the advice that they get. There they would run,
 /// so "command not found" would be a wrong answer.
 const IN_THE_REFERENCE: &[(&str, &str)] = &[
     ("chgrp chown", "every file belongs to you"),
@@ -24,15 +24,7 @@ const IN_THE_REFERENCE: &[(&str, &str)] = &[
     ("shred", "use rm"),
     ("captoinfo clear dircolors infocmp infotocap reset stty tabs tic toe tput tset tty", "there is no terminal"),
     ("groups logname pinky users who", "use whoami or id"),
-    (
-        "[ awk base32 base64 basename bash bashbug bc cat chmod cksum cmp column comm cp cut date dd diff dirname du echo \
-         egrep env expand expr factor false fgrep file find fmt fold gawk gawkbug grep gunzip gzip head hexdump hostid \
-         hostname id install join jq ln ls md5sum mkdir mktemp mv nl nproc numfmt od paste patch pathchk pcre2test pr \
-         printenv printf ptx pwd readlink realpath rev rg rm rmdir sed seq sh sha1sum sha256sum sha512sum shuf sleep sort \
-         split stat strings sync tac tail tar tee test timeout touch tr tree true truncate tsort uname unexpand uniq unlink \
-         wc which whoami xargs xxd yes zcat",
-        "`help` lists the commands that are",
-    ),
+    ("bashbug factor gawkbug hostid pathchk pcre2test pr ptx", "`help` lists the commands that are"),
 ];
 
 /// What agents often reach for, and the reference lacks too.
