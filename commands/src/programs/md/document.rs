@@ -85,7 +85,8 @@ impl<'a> Document<'a> {
     /// Gives `visit` each event of the body with its place, except the text of code blocks.
     pub fn walk(&self, mut visit: impl FnMut(Event<'_>, Range<usize>)) -> Checked {
         if let Some(offset) = nesting::too_deep(self.body()) {
-            let message = format!("quotes or lists nest past column {}; read it with grep and sed", nesting::MOST_COLUMNS);
+            let message =
+                format!("quotes or lists nest past column {}; read it with grep and sed", nesting::MOST_COLUMNS);
             return Ok(Err(Problem::at(self.line_at(offset), message)));
         }
         self.hold_parser_of(self.body())?;

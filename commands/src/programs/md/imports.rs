@@ -7,9 +7,9 @@ use pulldown_cmark::{Event, Tag};
 use wentle_runtime::Reservation;
 use wentle_vfs::{Errno, path};
 
-use super::{Checked, Problem};
 use super::cycles::components;
 use super::document::{Document, without_trailing_punctuation};
+use super::{Checked, Problem};
 use crate::{Context, Effects, Input, Invocation, Recover, Result, bytes};
 
 /// The extensions of the files that can import others. In source code an `@` means something else.
