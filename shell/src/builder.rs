@@ -60,6 +60,7 @@ pub enum BuildError {
 pub struct ShellBuilder {
     store: Store,
     mounts: Vec<Mount>,
+    groups: Vec<(String, bool)>,
     tree: TreeSettings,
     hooks: Vec<Arc<dyn Hook>>,
     programs: Programs,
@@ -83,6 +84,7 @@ impl ShellBuilder {
         Self {
             store,
             mounts: Vec::new(),
+            groups: Vec::new(),
             tree: TreeSettings::default(),
             hooks: Vec::new(),
             programs: Programs::default(),
@@ -105,6 +107,12 @@ impl ShellBuilder {
     /// Adds a mount.
     pub fn mount(mut self, mount: Mount) -> Self {
         self.mounts.push(mount);
+        self
+    }
+
+    /// Sets whether a [group](Mount::group) of mounts starts switched on, as it does by default.
+    pub fn group(mut self, group: impl Into<String>, on: bool) -> Self {
+        self.groups.push((group.into(), on));
         self
     }
 
@@ -255,9 +263,11 @@ impl ShellBuilder {
         }
         self.tree.read_only |= self.store.pinned_at().is_some();
         let usual_commands = if self.syntax == Syntax::Core { CORE_MAX_COMMANDS } else { self.limits.commands };
+        let mut mounts = Mounts::new(self.mounts)?;
+        self.groups.iter().try_for_each(|(group, on)| mounts.set_group(group, *on))?;
         let setup = Setup {
             store: self.store,
-            mounts: Arc::new(Mounts::new(self.mounts)?),
+            mounts: Arc::new(mounts),
             tree: TreeSettings { programs: self.programs.names().into_iter().map(String::from).collect(), ..self.tree },
             hooks: self.hooks,
             programs: self.programs,

@@ -33,6 +33,7 @@ mod expand;
 mod files;
 mod help;
 mod hook;
+mod interactive;
 mod options;
 mod outcome;
 mod programs;

@@ -23,6 +23,7 @@ pub struct Outcome {
     pub(crate) diff: Diff,
     pub(crate) snapshot: Option<u64>,
     pub(crate) commit: Option<u64>,
+    pub(crate) has_exited: bool,
 }
 
 impl Outcome {

@@ -13,6 +13,7 @@ use crate::setup::Setup;
 use crate::state::{Input, State};
 use crate::syntax::ast::Program;
 use crate::syntax::{self, Origin, SyntaxErrorKind, profile};
+use crate::tool::ToolReach;
 use crate::write_through::write_through;
 use crate::{CallOptions, Outcome, Proposal, ShellBuilder, Syntax, ToolDefinition, exec};
 
@@ -84,7 +85,14 @@ impl Shell {
 
     /// What a model's API needs to offer this shell as a tool. It changes only when a group is switched.
     pub fn tool_definition(&self) -> ToolDefinition {
-        ToolDefinition { description: self.setup.tool_description() }
+        let setup = &self.setup;
+        let can_write = !setup.tree.read_only && setup.mounts.may_be_writable_by(&setup.tree.actor);
+        let reach = match setup.programs.custom().next() {
+            Some(_) => ToolReach::Anywhere,
+            None if can_write => ToolReach::Writes,
+            None => ToolReach::Reads,
+        };
+        ToolDefinition { description: setup.tool_description(), reach }
     }
 
     /// Switches a group of mounts, and its hints, on or off for the calls that follow.
@@ -164,7 +172,8 @@ impl Shell {
             return Err(error.clone());
         }
 
-        let mut outcome = Outcome { reads: call.take_reads(), snapshot: started_from, ..Outcome::default() };
+        let (reads, has_exited) = (call.take_reads(), call.has_exited.get());
+        let mut outcome = Outcome { reads, has_exited, snapshot: started_from, ..Outcome::default() };
         call.take_notices().iter().for_each(|notice| outcome.add_notice(notice));
         let approved = ended.and_then(|(state, status)| {
             let diff = tree.diff();

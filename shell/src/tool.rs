@@ -11,6 +11,16 @@
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ToolDefinition {
     pub(crate) description: String,
+    pub(crate) reach: ToolReach,
+}
+
+/// The most that a call can do.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum ToolReach {
+    Reads,
+    Writes,
+    /// Whatever the host's custom commands do.
+    Anywhere,
 }
 
 impl ToolDefinition {
@@ -45,8 +55,13 @@ impl ToolDefinition {
     }
 
     /// An element of `tools` in the result of MCP's `tools/list`.
+    ///
+    /// Its annotations call the tool read-only if the actor can write nowhere, and its world closed. With a custom
+    /// command, which may do anything, they claim neither.
     pub fn mcp_json(&self) -> String {
-        format!("{{{}}}", self.members("inputSchema"))
+        let (is_read_only, is_open) = (self.reach == ToolReach::Reads, self.reach == ToolReach::Anywhere);
+        let annotations = format!(r#"{{"readOnlyHint":{is_read_only},"openWorldHint":{is_open}}}"#);
+        format!(r#"{{{},"annotations":{annotations}}}"#, self.members("inputSchema"))
     }
 
     fn members(&self, schema_key: &str) -> String {

@@ -94,6 +94,9 @@ fn exit(shell: &mut Interpreter<'_>, args: Args<'_>) -> Outcome {
         shell.state.status = status;
         shell.now.state_at_exit = Some(Box::new(shell.state.clone()));
     }
+    if shell.now.is_first_shell {
+        shell.call.has_exited.set(true);
+    }
     Err(Unwind::Exit(status).into())
 }
 

@@ -84,6 +84,11 @@ static BY_NAME: LazyLock<HashMap<&[u8], &Builtin>> = LazyLock::new(|| {
     lacking.chain(BUILTINS.iter().map(|&builtin| (builtin.name.as_bytes(), builtin))).collect()
 });
 
+/// The names of the builtins that run here.
+pub fn supported() -> impl Iterator<Item = &'static str> {
+    BUILTINS.iter().map(|builtin| builtin.name)
+}
+
 #[inline]
 pub fn find(name: &[u8]) -> Option<&'static Builtin> {
     BY_NAME.get(name).copied()

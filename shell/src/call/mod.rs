@@ -33,6 +33,8 @@ pub struct Call {
     pub is_dry_run: bool,
     /// It may have acted outside the tree, so the call must not run again.
     pub has_run_custom_command: Cell<bool>,
+    /// Whether the call's own shell has run `exit`.
+    pub has_exited: Cell<bool>,
     attempt: u32,
     notices: RefCell<Vec<String>>,
     reads: RefCell<Ledger>,
@@ -47,6 +49,7 @@ impl Call {
             variable_bytes: Cell::new(0),
             is_dry_run,
             has_run_custom_command: Cell::new(false),
+            has_exited: Cell::new(false),
             attempt,
             notices: RefCell::default(),
             reads: RefCell::default(),

@@ -64,6 +64,7 @@ pub fn run(
 ) -> Result<(State, u8), Stop> {
     let now = Transient::new(Process::first(FIRST_PID), Position::top(0));
     now.process.run_on(task.job());
+    let now = Transient { is_first_shell: true, ..now };
     let mut shell = Interpreter { task, call: Rc::clone(call), state, descriptors, now };
     if shell.state.input == Input::Argument {
         shell.state.variables.store(b"BASH_EXECUTION_STRING", &*program.source);
@@ -94,6 +95,8 @@ pub struct Transient {
     pub traps: Traps,
     pub jobs: Jobs,
     pub hashed: Hashed,
+    /// Whether this is the call's own shell, and neither a subshell nor a `bash` that it started.
+    pub is_first_shell: bool,
     /// Whether `set` has replaced the positional parameters, which then outlast the arguments of `source`.
     pub has_set_parameters: bool,
     /// Whether the innermost scope holds assignments that were written before the running builtin itself.
@@ -126,6 +129,7 @@ impl Transient {
             process,
             jobs: Jobs::default(),
             hashed: Hashed::default(),
+            is_first_shell: false,
             has_set_parameters: false,
             has_prefix: false,
             state_at_exit: None,

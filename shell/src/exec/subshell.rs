@@ -71,6 +71,7 @@ impl Fork {
 impl Interpreter<'_> {
     pub(super) fn fork(&self) -> Fork {
         let now = Transient {
+            is_first_shell: false,
             has_prefix: false,
             position: Position { is_subshell: true, ..self.now.position },
             process: self.now.process.child(),

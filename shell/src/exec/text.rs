@@ -35,10 +35,7 @@ pub(super) struct Parsed {
 impl Parsed {
     /// Whether bash would read another line before it ran `text`.
     fn is_open(&self, text: &[u8]) -> bool {
-        let backslashes = text.iter().rev().skip(1).take_while(|&&byte| byte == b'\\').count();
-        self.error.as_ref().is_some_and(|error| error.kind == SyntaxErrorKind::Incomplete)
-            || self.program.lines.iter().any(|line| !line.warnings.is_empty())
-            || backslashes % 2 == 1
+        syntax::is_open(text, &self.program, self.error.as_deref())
     }
 }
 

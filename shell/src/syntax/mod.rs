@@ -30,6 +30,14 @@ pub fn parse(text: &[u8], origin: Origin<'_>) -> Result<Program, Box<SyntaxError
     })
 }
 
+/// Whether bash would read another line after `text`, which ends in a newline and gave `program` and `error`.
+pub fn is_open(text: &[u8], program: &Program, error: Option<&SyntaxError>) -> bool {
+    let backslashes = text.iter().rev().skip(1).take_while(|&&byte| byte == b'\\').count();
+    error.is_some_and(|error| error.kind == SyntaxErrorKind::Incomplete)
+        || program.lines.iter().any(|line| !line.warnings.is_empty())
+        || backslashes % 2 == 1
+}
+
 /// Parses all of `text` as one unquoted word, blanks and operators included.
 /// A mistake in it becomes an [`ast::Part::Invalid`].
 pub fn parse_word(text: &[u8], origin: Origin<'_>) -> Word {

@@ -86,6 +86,14 @@ fn bad_settings_are_named() {
 }
 
 #[test]
+fn mcp_hints_promise_nothing_of_a_custom_command() {
+    let hints = |builder: wentle::ShellBuilder| builder.read_only(true).build().unwrap().tool_definition().mcp_json();
+    assert!(hints(after("")).contains(r#"{"readOnlyHint":true,"openWorldHint":false}"#));
+    let custom = after("").command(wentle::CustomCommand::new("ticket", "Files a ticket.", |_| Ok(0)));
+    assert!(hints(custom).contains(r#"{"readOnlyHint":false,"openWorldHint":true}"#));
+}
+
+#[test]
 fn the_tool_definition_is_json_in_the_shape_of_each_api() {
     let mount = wentle::Mount::at("/notes").guide("\"quoted\" \\ \t \u{1} é");
     let tool = after("").mount(mount).build().unwrap().tool_definition();

@@ -158,4 +158,11 @@ impl Mount {
         let for_all_paths = |rule: &&Rule| rule.is_for(actor) && rule.patterns().is_empty();
         self.rules.iter().rfind(for_all_paths).map_or(self.level, Rule::level)
     }
+
+    /// The highest level that `actor` has on any path.
+    fn highest_level(&self, actor: &str) -> AccessLevel {
+        let latest_first = self.rules.iter().rev().filter(|rule| rule.is_for(actor));
+        let exceptions = latest_first.take_while(|rule| !rule.patterns().is_empty());
+        exceptions.map(Rule::level).fold(self.level_for(actor), Ord::max)
+    }
 }

@@ -155,6 +155,13 @@ impl Mounts {
         !self.off.contains(group)
     }
 
+    /// Whether the rules leave `actor` any path to write to. Without a mount at `/`, the store around the mounts is one.
+    pub fn may_be_writable_by(&self, actor: &str) -> bool {
+        let mut mounts = self.all.iter().map(|mounted| &mounted.mount);
+        self.owner(b"/").is_none()
+            || mounts.any(|mount| self.reaches(&mount.path, actor) && mount.highest_level(actor) > AccessLevel::Read)
+    }
+
     /// Whether any mount has an overlay.
     pub fn has_overlays(&self) -> bool {
         self.all.iter().any(|mounted| mounted.overlaid.is_some())
