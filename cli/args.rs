@@ -5,24 +5,41 @@ use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
+use serde::Deserialize;
 
 use crate::history;
 use crate::overlay::{ApplyArgs, DiscardArgs};
-use crate::values::{self, HostMount, Variable};
+use crate::values::{self, Group, HostMount, Variable};
+
+const USAGE: &str = "wentle [OPTIONS] -c CALL
+       wentle [OPTIONS] SCRIPT [ARG]...
+       wentle [OPTIONS]                   a prompt on a terminal, or else the call on stdin
+       wentle COMMAND ...";
+
+const EXAMPLES: &str = "Examples:
+  wentle --mount .                                    Look around this folder as an agent would
+  wentle --mount . -c 'grep -rn TODO | head'          Run one call
+  wentle --db notes.db -c 'echo flour >> list.txt'    Keep files in a store
+  wentle log --db notes.db --patch                    See what each call changed
+  wentle mcp --config agent.toml --audit audit.jsonl  Serve an agent, and record what it does
+
+`wentle -c help` lists the commands that a call can run, and `wentle COMMAND --help` a command's flags.
+
+The exit status is the call's. A stopped call gives 2 (syntax, unsupported), 124 (time), 125 (another limit, a
+conflict) or 130 (cancelled). A wrong flag, mount or configuration gives 2, and any other failure of wentle 125.";
+
+const MCP_EXAMPLE: &str = r#"In a client's configuration:
+  {"mcpServers": {"wentle": {"command": "wentle", "args": ["mcp", "--mount", "/srv/docs:/docs"]}}}"#;
+
+const COMPLETIONS_EXAMPLES: &str = "Examples:
+  wentle completions bash > ~/.local/share/bash-completion/completions/wentle
+  wentle completions fish > ~/.config/fish/completions/wentle.fish";
 
 /// A bash for AI agents, with no processes, no network and no reach into the host.
-///
 /// A call does what bash and the GNU tools would do, byte for byte, or it changes nothing and says why.
-/// `wentle -c help` lists the commands.
 #[derive(Parser)]
 #[command(name = "wentle", version, args_conflicts_with_subcommands = true, disable_help_subcommand = true)]
-#[command(override_usage = "wentle [OPTIONS] -c CALL
-       wentle [OPTIONS] [SCRIPT [ARG]...]
-       wentle COMMAND ...")]
-#[command(
-    after_help = "The exit status is the call's. A stopped call gives 2 (syntax, unsupported), 124 (time) or 125 \
-(another limit, a conflict). A wrong flag or mount gives 2, and any other failure of wentle itself 125."
-)]
+#[command(verbatim_doc_comment, override_usage = USAGE, after_help = EXAMPLES)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Option<Command>,
@@ -30,8 +47,13 @@ pub struct Cli {
     pub call: CallArgs,
 }
 
+// Deferred, so that a plain call does not pay for the flags of every subcommand.
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
+    /// Serve the shell to an MCP client over stdin and stdout, as the tool `bash`
+    #[command(after_help = MCP_EXAMPLE)]
+    Mcp(RunArgs),
     /// Copy a folder of the host into a store, with its modes, times and links
     Import(ImportArgs),
     /// Copy a directory of a store to the host
@@ -42,7 +64,14 @@ pub enum Command {
     Discard(DiscardArgs),
     #[command(flatten)]
     History(history::Command),
+    /// Print a script that completes wentle's flags in your own shell
+    #[command(after_help = COMPLETIONS_EXAMPLES)]
+    Completions {
+        /// Your shell
+        shell: clap_complete::Shell,
+    },
     /// Run recorded cases, and compare each with what the real tools did
+    #[command(hide = true)]
     Replay(ReplayArgs),
     /// Write compatibility.md and differences.md from the recorded cases
     #[command(hide = true)]
@@ -63,63 +92,80 @@ pub struct CallArgs {
     /// Run CALL. It reads this program's stdin, unless that is a terminal
     #[arg(short = 'c', value_name = "CALL", allow_hyphen_values = true, conflicts_with = "words")]
     pub call: Option<OsString>,
-    /// A script on the host, then its arguments. With neither this nor -c, the call is read from stdin
+    /// A script on the host, then its arguments
     #[arg(value_name = "SCRIPT", trailing_var_arg = true)]
     pub words: Vec<OsString>,
-    /// Run the call, print its changes as a unified diff, and keep none of them
+    #[command(flatten)]
+    pub run: RunArgs,
+}
+
+// How to run calls. A doc comment here would replace the summary of `mcp`, as on any deferred struct.
+#[derive(Args)]
+pub struct RunArgs {
+    /// Show a call's changes as a unified diff, and keep none of them
     #[arg(long)]
     pub dry_run: bool,
-    /// Print one JSON object: stdout, stderr, status, notices, stopped, reads, changes, commit; diff in a dry run
+    /// Give one JSON object: stdout, stderr, status, notices, stopped, reads, changes, commit
     #[arg(long)]
     pub json: bool,
     #[command(flatten)]
     pub shell: ShellArgs,
 }
 
-/// How to set up a shell.
-#[derive(Args)]
+// How to set up a shell. `--config` fills in what is left open.
+#[derive(Args, Clone)]
 pub struct ShellArgs {
-    /// The store, which is created if it is missing [default: in memory]
+    /// Read mounts, guides, access rules and defaults for the flags below from a TOML file
     #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// Append a line of JSON for each call, command and commit
+    #[arg(long, value_name = "FILE")]
+    pub audit: Option<PathBuf>,
+    /// Show a folder of the host, by default at /project and read-only (ro).
+    /// MODE overlay keeps changes in the store until `wentle apply`; rw writes them out
+    #[arg(long = "mount", value_name = "HOST[:PATH[:MODE]]", value_parser = values::from_bytes(HostMount::parse))]
+    #[arg(verbatim_doc_comment, help_heading = "Files")]
+    pub mounts: Vec<HostMount>,
+    /// Switch a group of the configuration's mounts on or off
+    #[arg(long = "group", value_name = "NAME=on|off", value_parser = Group::parse, help_heading = "Files")]
+    pub groups: Vec<Group>,
+    /// Who runs the call, for access rules, the log and the audit [default: agent]
+    #[arg(long, value_name = "NAME", help_heading = "Files")]
+    pub actor: Option<String>,
+    /// Let the call write nowhere
+    #[arg(long, help_heading = "Files")]
+    pub read_only: bool,
+    /// The store, which is created if it is missing [default: in memory]
+    #[arg(long, value_name = "FILE", help_heading = "Store")]
     pub db: Option<PathBuf>,
     /// The store's branch [default: main]
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", help_heading = "Store")]
     pub branch: Option<String>,
     /// Show the store as it was after this commit, read-only
-    #[arg(long, value_name = "COMMIT", requires = "db")]
+    #[arg(long, value_name = "COMMIT", help_heading = "Store")]
     pub at: Option<u64>,
-    /// What a commit survives
-    #[arg(long, value_enum, default_value = "process")]
-    pub durability: Durability,
+    /// What a commit survives: the death of the `process` (the default), or a `power` cut too
+    #[arg(long, value_enum, value_name = "LEVEL", hide_possible_values = true, help_heading = "Store")]
+    pub durability: Option<Durability>,
     /// Stop a call that conflicts with another writer, in place of running it again
-    #[arg(long)]
+    #[arg(long, help_heading = "Store")]
     pub no_reruns: bool,
-    /// Show a folder of the host, by default at /project and read-only. `overlay` keeps changes in the store until
-    /// `wentle apply`; `rw` writes them after each call
-    #[arg(long = "mount", value_name = "HOST[:PATH[:ro|overlay|rw]]", value_parser = values::from_bytes(HostMount::parse))]
-    pub mounts: Vec<HostMount>,
     /// Where the call starts [default: the first mount, or /home/agent]
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", help_heading = "Shell")]
     pub cwd: Option<OsString>,
     /// Set a variable of the environment
-    #[arg(long, value_name = "NAME=VALUE", value_parser = values::from_bytes(Variable::parse))]
+    #[arg(long, value_name = "NAME=VALUE", value_parser = values::from_bytes(Variable::parse), help_heading = "Shell")]
     pub env: Vec<Variable>,
-    /// Who runs the call, for access rules and the log
-    #[arg(long, value_name = "NAME")]
-    pub actor: Option<String>,
     /// The time zone, such as Europe/Berlin [default: UTC]
-    #[arg(long, value_name = "ZONE")]
+    #[arg(long, value_name = "ZONE", help_heading = "Shell")]
     pub tz: Option<String>,
     /// Freeze the date at this moment, such as 2026-06-15T12:00:00Z
-    #[arg(long, value_name = "RFC3339", value_parser = values::moment)]
+    #[arg(long, value_name = "RFC3339", value_parser = values::moment, help_heading = "Shell")]
     pub now: Option<SystemTime>,
-    /// How much of bash's language to run
-    #[arg(long, value_enum, default_value = "full")]
-    pub syntax: Syntax,
-    /// Let the call write nowhere
-    #[arg(long)]
-    pub read_only: bool,
-    /// Cut the output at this many characters; 0 for no cap [default: none, or 16000 with --json]
+    /// `full` (the default), or `core`: only pipelines, lists, redirections, variables and globs
+    #[arg(long, value_enum, hide_possible_values = true, help_heading = "Shell")]
+    pub syntax: Option<Syntax>,
+    /// Cut the output at this many characters; 0 for no cap [default: 0; 16000 with --json or mcp]
     #[arg(long, value_name = "CHARS", help_heading = "Limits")]
     pub max_output: Option<usize>,
     /// Stop the call after this long [default: 10]
@@ -133,7 +179,14 @@ pub struct ShellArgs {
     pub max_memory: Option<usize>,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+impl ShellArgs {
+    pub fn durability(&self) -> wentle::Durability {
+        self.durability.map(Into::into).unwrap_or_default()
+    }
+}
+
+#[derive(Clone, Copy, ValueEnum, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Syntax {
     /// All of it
     Full,
@@ -141,7 +194,8 @@ pub enum Syntax {
     Core,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, ValueEnum, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Durability {
     /// The death of the process
     Process,
@@ -158,7 +212,7 @@ impl From<Durability> for wentle::Durability {
     }
 }
 
-/// A store in a file, for the commands that make no sense without one.
+// A store in a file, for the commands that make no sense without one.
 #[derive(Args)]
 pub struct StoreArgs {
     /// The store

@@ -1,41 +1,57 @@
 //! Runs one call: from `-c`, a script or stdin.
 
 use std::fs::{self, File};
-use std::io::{self, IsTerminal, Read};
+use std::io::{self, IsTerminal, Read, Write};
 use std::os::fd::AsFd;
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
+use std::sync::Arc;
 
-use wentle::CallOptions;
+use wentle::{CallOptions, Outcome};
 
-use crate::args::CallArgs;
+use crate::args::{CallArgs, RunArgs};
 use crate::error::{Error, Result};
 use crate::plain::Printer;
-use crate::{history, json, setup};
+use crate::session::{Reader, Session};
+use crate::{history, json, prompt};
 
-/// The most bytes in a script. It is read whole, so an endless one must not be.
-const LONGEST_SCRIPT: u64 = 64 << 20;
+/// The most bytes in a script or a configuration. Each is read whole, so an endless one must not be.
+const LONGEST_TEXT: u64 = 64 << 20;
 
 pub fn run(args: &CallArgs) -> Result<u8> {
-    let (text, options) = read_call(args)?;
-    let options = options.dry_run(args.dry_run);
-    let max_output = args.shell.max_output.or((!args.json).then_some(0));
-    let mut shell = setup::shell(&args.shell, max_output)?;
-    if args.json {
-        let outcome = shell.run_with(&text, options)?;
-        let diff = args.dry_run.then(|| outcome.diff().unified()).transpose()?;
-        json::print(&outcome, diff.as_deref()).map_err(Error::Output)?;
-        return Ok(outcome.status());
+    if args.call.is_none() && args.words.is_empty() && io::stdin().is_terminal() {
+        return prompt::run(&args.run);
     }
+    let (text, options) = read_call(args)?;
     let printer = Printer::new().map_err(Error::Output)?;
+    Ok(run_and_print(&mut open(&args.run)?, &args.run, &text, options, &printer)?.status())
+}
+
+pub fn open(args: &RunArgs) -> Result<Session> {
+    Session::open(args, if args.json { Reader::Model } else { Reader::Anyone })
+}
+
+pub fn run_and_print(
+    session: &mut Session,
+    args: &RunArgs,
+    text: &[u8],
+    options: CallOptions,
+    printer: &Arc<Printer>,
+) -> Result<Outcome> {
+    if args.json {
+        let outcome = session.run(text, options)?;
+        let diff = args.dry_run.then(|| outcome.diff().unified()).transpose()?;
+        let line = format!("{}\n", json::outcome(&outcome, diff.as_deref()));
+        return io::stdout().write_all(line.as_bytes()).map(|()| outcome).map_err(Error::Output);
+    }
     // What a cap keeps is known only at the end, so capped output cannot be live.
-    let options = if max_output == Some(0) { options.on_output(printer.listener()) } else { options };
-    let outcome = shell.run_with(&text, options)?;
+    let options = if session.is_capped() { options } else { options.on_output(printer.listener()) };
+    let outcome = session.run(text, options)?;
     printer.finish(&outcome).map_err(Error::Output)?;
     if args.dry_run && !outcome.diff().is_empty() {
         printer.end_line().map_err(Error::Output)?;
         history::print_diff(outcome.diff())?;
     }
-    Ok(outcome.status())
+    Ok(outcome)
 }
 
 /// The text to run, with its stdin and its arguments.
@@ -47,7 +63,6 @@ fn read_call(args: &CallArgs) -> Result<(Vec<u8>, CallOptions)> {
             let text = File::open(script).and_then(read_script).map_err(|error| Error::io(script, error))?;
             (text, options.script(script.as_encoded_bytes(), words.iter().map(|word| word.as_encoded_bytes())))
         }
-        (None, None) if io::stdin().is_terminal() => return Err(Error::NoCall),
         (None, None) => return Ok((read_script(io::stdin()).map_err(|error| Error::io("stdin", error))?, options)),
     };
     Ok(match input() {
@@ -57,9 +72,13 @@ fn read_call(args: &CallArgs) -> Result<(Vec<u8>, CallOptions)> {
 }
 
 fn read_script(source: impl Read) -> io::Result<Vec<u8>> {
+    read_whole(source, "a script")
+}
+
+pub fn read_whole(source: impl Read, what: &str) -> io::Result<Vec<u8>> {
     let mut text = Vec::new();
-    if source.take(LONGEST_SCRIPT + 1).read_to_end(&mut text)? as u64 > LONGEST_SCRIPT {
-        return Err(io::Error::other(format!("a script has at most {} MiB", LONGEST_SCRIPT >> 20)));
+    if source.take(LONGEST_TEXT + 1).read_to_end(&mut text)? as u64 > LONGEST_TEXT {
+        return Err(io::Error::other(format!("{what} has at most {} MiB", LONGEST_TEXT >> 20)));
     }
     Ok(text)
 }

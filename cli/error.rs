@@ -1,5 +1,6 @@
 //! The failures of the command line itself, as opposed to those of a call.
 
+use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -13,8 +14,20 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("nothing to run: give -c CALL or a script, or pipe a call in; `wentle --help` says more")]
-    NoCall,
+    #[error("--at needs a store; give --db")]
+    NoStore,
+    /// `place` is the file, with the line if there is one.
+    #[error("{place}: {problem}")]
+    Config { place: String, problem: String },
+    #[error("cannot open the audit {}: {error}", path.display())]
+    OpenAudit { path: PathBuf, error: io::Error },
+    /// A model may be shown this, so it names no path of the host.
+    #[error("cannot write the audit: {error}; {}", what_was_kept(*.commit))]
+    WriteAudit { error: io::Error, commit: Option<u64> },
+    #[error("cannot use the terminal: {0}")]
+    Terminal(Box<dyn std::error::Error + Send>),
+    #[error("the MCP server failed: {0}")]
+    Mcp(Box<dyn std::error::Error + Send>),
     #[error(transparent)]
     Setup(#[from] wentle::BuildError),
     #[error(transparent)]
@@ -42,6 +55,18 @@ fn way_on(error: &OverlayError) -> &'static str {
     }
 }
 
+fn what_was_kept(commit: Option<u64>) -> String {
+    match commit {
+        Some(commit) => format!("the call's changes had been recorded, and are commit {commit}"),
+        None => "the call changed no file".to_owned(),
+    }
+}
+
+/// Says something in wentle's own name. If stderr is gone, there is nobody to tell.
+pub fn tell(message: impl Display) {
+    drop(writeln!(io::stderr(), "wentle: {message}"));
+}
+
 impl Error {
     pub fn io(path: impl AsRef<Path>, error: io::Error) -> Self {
         Self::Io { path: path.as_ref().to_owned(), error }
@@ -56,11 +81,10 @@ impl Error {
         let status = match self {
             // The reader has seen all that it wants.
             Self::Output(error) if error.kind() == io::ErrorKind::BrokenPipe => return BROKEN_PIPE,
-            Self::NoCall | Self::Setup(_) => 2,
+            Self::NoStore | Self::Config { .. } | Self::OpenAudit { .. } | Self::Setup(_) => 2,
             _ => 125,
         };
-        // If stderr is gone too, the status is all that is left.
-        let _ = writeln!(io::stderr(), "wentle: {self}");
+        tell(self);
         status
     }
 }

@@ -1,26 +1,37 @@
-//! Prints an outcome as one line of JSON, for `--json`.
+//! An outcome and its parts as JSON, for `--json` and the audit.
 
 use std::borrow::Cow;
-use std::io::{self, Write};
 
 use serde_json::{Value, json};
-use wentle::{Change, Exposure, Outcome, Read};
+use wentle::{Change, Exposure, Outcome, Read, Stop};
 
-pub fn print(outcome: &Outcome, diff: Option<&[u8]>) -> io::Result<()> {
+pub fn outcome(outcome: &Outcome, diff: Option<&[u8]>) -> Value {
     let mut object = json!({
         "stdout": text(outcome.stdout()),
         "stderr": text(outcome.stderr()),
         "status": outcome.status(),
         "notices": outcome.text_notices(),
-        "stopped": outcome.stopped().map(|stop| stop.kind().name()),
-        "reads": outcome.reads().iter().map(read).collect::<Value>(),
-        "changes": outcome.changes().iter().map(change).collect::<Value>(),
+        "stopped": stopped(outcome.stopped()),
+        "reads": reads(outcome.reads()),
+        "changes": changes(outcome.changes()),
         "commit": outcome.commit(),
     });
     if let Some(diff) = diff {
         object["diff"] = text(diff).into();
     }
-    io::stdout().write_all(format!("{object}\n").as_bytes())
+    object
+}
+
+pub fn stopped(stop: Option<&Stop>) -> Value {
+    stop.map(|stop| stop.kind().name()).into()
+}
+
+pub fn reads(reads: &[Read]) -> Value {
+    reads.iter().map(read).collect()
+}
+
+pub fn changes(changes: &[Change]) -> Value {
+    changes.iter().map(change).collect()
 }
 
 fn read(read: &Read) -> Value {
@@ -32,7 +43,7 @@ fn read(read: &Read) -> Value {
     json!({ "path": text(read.path()), "exposure": exposure, "version": read.version().map(|it| it.to_string()) })
 }
 
-pub fn change(change: &Change) -> Value {
+fn change(change: &Change) -> Value {
     let mut object = json!({ "path": text(change.path()), "kind": change.kind().name() });
     if let Some(from) = change.renamed_from() {
         object["from"] = text(from).into();
@@ -40,6 +51,6 @@ pub fn change(change: &Change) -> Value {
     object
 }
 
-fn text(bytes: &[u8]) -> Cow<'_, str> {
+pub fn text(bytes: &[u8]) -> Cow<'_, str> {
     String::from_utf8_lossy(bytes)
 }

@@ -1,14 +1,20 @@
 //! The `wentle` command: a thin front end over the `wentle` crate.
 
 mod args;
+mod audit;
 mod call;
+mod completions;
+mod config;
 mod error;
 mod history;
 mod json;
+mod mcp;
 mod overlay;
 mod plain;
+mod prompt;
 mod replay;
 mod report;
+mod session;
 mod setup;
 mod transfer;
 mod values;
@@ -27,6 +33,8 @@ fn main() -> ExitCode {
     let cli = Cli::parse();
     let status = match &cli.command {
         None => call::run(&cli.call),
+        Some(Command::Mcp(args)) => mcp::run(args),
+        Some(Command::Completions { shell }) => completions::run(*shell),
         Some(Command::Import(args)) => transfer::import(args),
         Some(Command::Export(args)) => transfer::export(args),
         Some(Command::Apply(args)) => overlay::apply(args),

@@ -1,7 +1,7 @@
 //! Prints a call's output as it is, and then its notices.
 
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::os::fd::AsFd;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -42,6 +42,13 @@ impl Printer {
     /// Makes sure that what is printed next on stdout starts a line.
     pub fn end_line(&self) -> io::Result<()> {
         if self.stdout_is_mid_line.load(Ordering::Relaxed) { self.print(Channel::Stdout, b"\n") } else { Ok(()) }
+    }
+
+    /// Makes sure that the terminal's cursor is at the start of a line, and adds nothing to stdout.
+    pub fn end_line_on_screen(&self) -> io::Result<()> {
+        let is_mid_line = self.stdout_is_mid_line.swap(false, Ordering::Relaxed) && self.stdout.is_terminal()
+            || self.stderr_is_mid_line.load(Ordering::Relaxed);
+        if is_mid_line { self.print(Channel::Stderr, b"\n") } else { Ok(()) }
     }
 
     fn print(&self, channel: Channel, bytes: &[u8]) -> io::Result<()> {

@@ -1,14 +1,15 @@
 //! Turns flags into a store and a shell.
 
 use std::path::Path;
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use wentle::{Durability, Mount, Shell, ShellBuilder, Store, Syntax};
 use wentle_vfs::store::MAIN_BRANCH;
 
 use crate::args::{self, ShellArgs};
-use crate::error::Result;
-use crate::values::MountMode;
+use crate::audit::Audit;
+use crate::error::{Error, Result};
 
 /// What to do if a store's file does not exist.
 #[derive(Clone, Copy)]
@@ -31,9 +32,12 @@ pub fn open_durable(file: &Path, branch: Option<&str>, if_missing: IfMissing, du
     on_branch(options.durability(durability).open(file)?, branch)
 }
 
-/// Builds the shell that `args` describe. `max_output` is its cap on output, or 0 for none.
-pub fn shell(args: &ShellArgs, max_output: Option<usize>) -> Result<Shell> {
-    let build = |store| set(builder(args, store), max_output, ShellBuilder::max_output).build();
+/// Builds the shell that `args` describe, with `mounts` in place of theirs.
+pub fn shell(args: &ShellArgs, mounts: &[Mount], audit: Option<&Arc<Audit>>) -> Result<Shell> {
+    if args.at.is_some() && args.db.is_none() {
+        return Err(Error::NoStore);
+    }
+    let build = |store| set(builder(args, mounts, store), audit.cloned(), ShellBuilder::hook).build();
     let in_memory = || new_store(args.now).memory();
     let Some(file) = &args.db else { return Ok(build(on_branch(in_memory()?, args.branch.as_deref())?)?) };
     if !file.exists() {
@@ -41,7 +45,7 @@ pub fn shell(args: &ShellArgs, max_output: Option<usize>) -> Result<Shell> {
         build(in_memory()?)?;
     }
     let if_missing = if args.at.is_some() { IfMissing::Fail } else { IfMissing::Create(args.now) };
-    let store = open_durable(file, args.branch.as_deref(), if_missing, args.durability.into())?;
+    let store = open_durable(file, args.branch.as_deref(), if_missing, args.durability())?;
     Ok(build(args.at.map_or(Ok(store.clone()), |commit| store.at(commit))?)?)
 }
 
@@ -56,19 +60,15 @@ fn on_branch(store: Store, branch: Option<&str>) -> Result<Store> {
     })
 }
 
-fn builder(args: &ShellArgs, store: Store) -> ShellBuilder {
+fn builder(args: &ShellArgs, mounts: &[Mount], store: Store) -> ShellBuilder {
     let syntax = match args.syntax {
-        args::Syntax::Full => Syntax::Full,
-        args::Syntax::Core => Syntax::Core,
+        None | Some(args::Syntax::Full) => Syntax::Full,
+        Some(args::Syntax::Core) => Syntax::Core,
     };
     let mut builder = Shell::builder(store).syntax(syntax).read_only(args.read_only).reruns(!args.no_reruns);
-    for mount in &args.mounts {
-        let host = Mount::host(&mount.path, &mount.folder);
-        builder = builder.mount(match mount.mode {
-            MountMode::ReadOnly => host,
-            MountMode::Overlay => host.overlay(),
-            MountMode::ReadWrite => host.read_write(),
-        });
+    builder = mounts.iter().cloned().fold(builder, ShellBuilder::mount);
+    for group in &args.groups {
+        builder = builder.group(&group.name, group.is_on);
     }
     for variable in &args.env {
         builder = builder.env(&variable.name, &variable.value);
@@ -77,6 +77,7 @@ fn builder(args: &ShellArgs, store: Store) -> ShellBuilder {
     builder = set(builder, args.actor.as_ref(), ShellBuilder::actor);
     builder = set(builder, args.tz.as_ref(), ShellBuilder::zone);
     builder = set(builder, args.now, ShellBuilder::now);
+    builder = set(builder, args.max_output, ShellBuilder::max_output);
     builder = set(builder, args.timeout, ShellBuilder::timeout);
     builder = set(builder, args.max_commands, ShellBuilder::max_commands);
     set(builder, args.max_memory, ShellBuilder::max_memory)

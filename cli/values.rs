@@ -5,8 +5,10 @@ use std::time::{Duration, SystemTime};
 
 use bstr::ByteSlice;
 use clap::builder::{OsStringValueParser, TypedValueParser};
+use serde::Deserialize;
+use wentle::Mount;
 
-type Parsed<T> = Result<T, &'static str>;
+pub type Parsed<T> = Result<T, &'static str>;
 
 /// A parser for a value that need not be UTF-8.
 pub fn from_bytes<T: Clone + Send + Sync + 'static>(parse: fn(&[u8]) -> Parsed<T>) -> impl TypedValueParser<Value = T> {
@@ -21,14 +23,31 @@ pub struct HostMount {
     pub mode: MountMode,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Deserialize)]
 pub enum MountMode {
+    #[serde(rename = "ro")]
     ReadOnly,
+    #[serde(rename = "overlay")]
     Overlay,
+    #[serde(rename = "rw")]
     ReadWrite,
 }
 
+impl MountMode {
+    pub fn apply_to(self, mount: Mount) -> Mount {
+        match self {
+            Self::ReadOnly => mount,
+            Self::Overlay => mount.overlay(),
+            Self::ReadWrite => mount.read_write(),
+        }
+    }
+}
+
 impl HostMount {
+    pub fn mount(&self) -> Mount {
+        self.mode.apply_to(Mount::host(&self.path, &self.folder))
+    }
+
     pub fn parse(value: &[u8]) -> Parsed<Self> {
         let mut fields = value.splitn_str(3, ":");
         let folder = fields.next().filter(|folder| !folder.is_empty()).ok_or("the host's folder is missing")?;
@@ -59,6 +78,22 @@ impl Variable {
         let (name, value) =
             text.split_once_str("=").filter(|(name, _)| !name.is_empty()).ok_or("expected NAME=VALUE")?;
         Ok(Self { name: name.to_vec(), value: value.to_vec() })
+    }
+}
+
+/// The value of `--group`.
+#[derive(Clone)]
+pub struct Group {
+    pub name: String,
+    pub is_on: bool,
+}
+
+impl Group {
+    pub fn parse(text: &str) -> Parsed<Self> {
+        match text.rsplit_once('=') {
+            Some((name, state @ ("on" | "off"))) => Ok(Self { name: name.to_owned(), is_on: state == "on" }),
+            _ => Err("expected NAME=on or NAME=off"),
+        }
     }
 }
 

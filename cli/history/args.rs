@@ -13,10 +13,11 @@ use crate::values::{self, Revision};
 type Bytes = Vec<u8>;
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// List a branch's commits, newest first: when, who, the call and its paths
     Log(LogArgs),
-    /// Show what differs between two commits or branches, or what the overlays would apply, as a patch for `patch -p1`
+    /// Show what differs between two commits or branches, or what waits in the overlays, as a patch
     Diff(DiffArgs),
     /// Take a commit back, with a new commit
     Undo(UndoArgs),

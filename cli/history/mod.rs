@@ -9,6 +9,7 @@ use wentle::{Commit, Diff, Retention, Store, StoreError};
 
 pub use self::args::Command;
 use self::args::{BranchesArgs, DiffArgs, GcArgs, LogArgs, WholeStore};
+pub use self::screen::visible;
 use self::screen::{Screen, moment};
 use crate::args::StoreArgs;
 use crate::error::Result;
@@ -84,7 +85,7 @@ fn to_json(commit: &Commit, with_diff: bool) -> Result<Value> {
         "time": moment(commit.time()),
         "actor": commit.actor(),
         "call": String::from_utf8_lossy(commit.call()),
-        "changes": commit.changes().iter().map(json::change).collect::<Value>(),
+        "changes": json::changes(commit.changes()),
     });
     if with_diff {
         object["diff"] = String::from_utf8_lossy(&commit.diff().unified()?).into();

@@ -100,7 +100,7 @@ impl Screen {
 }
 
 /// An agent wrote the text, and a control character in it could hide a change from the person who reviews it.
-fn visible(line: &[u8]) -> String {
+pub fn visible(line: &[u8]) -> String {
     let mut text = String::new();
     for character in line.chars() {
         match character {

@@ -1,5 +1,10 @@
 //! The command line, as a user runs it.
 
+mod audit;
+mod config;
+mod help;
+mod mcp;
+#[path = "../support/mod.rs"]
 mod support;
 
 use std::ffi::OsStr;
