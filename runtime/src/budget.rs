@@ -3,10 +3,9 @@
 use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use crate::{Clock, Stop, StopKind, SystemClock, stack};
+use crate::{Cancel, Clock, Stop, StopKind, SystemClock, stack};
 
 /// The limits of one call.
 #[derive(Debug, Clone, Copy)]
@@ -29,46 +28,11 @@ impl Default for Limits {
     }
 }
 
-/// Cancels a call from any thread.
-#[derive(Debug, Clone, Default)]
-pub struct Cancel {
-    flag: Arc<AtomicBool>,
-    /// The flags of the handles that this one is a child of.
-    ancestors: Vec<Arc<AtomicBool>>,
-}
-
-impl Cancel {
-    /// A handle that has not been cancelled.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// A handle that is cancelled with this one, and that can also be cancelled alone.
-    #[must_use]
-    pub fn child(&self) -> Self {
-        Self { flag: Arc::default(), ancestors: self.flags().cloned().collect() }
-    }
-
-    /// Stops the calls that were given this handle or a clone of it.
-    pub fn cancel(&self) {
-        self.flag.store(true, Ordering::Relaxed);
-    }
-
-    /// Whether [`cancel`](Self::cancel) has been called.
-    pub fn is_cancelled(&self) -> bool {
-        self.flags().any(|flag| flag.load(Ordering::Relaxed))
-    }
-
-    fn flags(&self) -> impl Iterator<Item = &Arc<AtomicBool>> {
-        self.ancestors.iter().chain([&self.flag])
-    }
-}
-
 /// The account of one call. Its first stop is final: every later check gives that stop again.
 pub struct Budget {
     limits: Limits,
     clock: Arc<dyn Clock>,
-    cancel: Cancel,
+    pub(crate) cancel: Cancel,
     /// The clock's reading at the start, moved forward by each pause.
     start: Cell<Duration>,
     memory: Cell<usize>,

@@ -3,15 +3,17 @@
 //! This crate is a part of `wentle`. Depend on that one: the interface here changes without notice.
 
 mod budget;
+mod cancel;
 mod clock;
 mod pipe;
 mod scheduler;
 mod stack;
 mod stop;
 
-pub use budget::{Budget, Cancel, Limits, Reservation};
+pub use budget::{Budget, Limits, Reservation};
+pub use cancel::Cancel;
 pub use clock::{Clock, ManualClock, SystemClock};
 pub use pipe::{BrokenPipe, PipeReader, PipeWriter, pipe};
-pub use scheduler::{Job, Task, run};
+pub use scheduler::{Job, Task, contain, run};
 pub use stack::grow_stack;
 pub use stop::{Exit, Halt, Signal, Stop, StopKind};

@@ -39,6 +39,16 @@ pub fn run<T: 'static>(budget: &Rc<Budget>, root: impl FnOnce(Task<'_>) -> T + '
     Ok(result.take().expect("the root task has ended"))
 }
 
+/// Runs the host's code, and makes a stop of a panic. A binding to another language unwinds with a stop of its own.
+pub fn contain<T>(callback: impl FnOnce() -> T) -> Result<T, Stop> {
+    catch_unwind(AssertUnwindSafe(callback)).map_err(|panic| {
+        panic.downcast_ref::<Stop>().cloned().unwrap_or_else(|| {
+            let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+            Stop::new(StopKind::Host, format!("the host's code panicked: {}", text.unwrap_or("no message")))
+        })
+    })
+}
+
 struct Scheduler {
     budget: Rc<Budget>,
     live: RefCell<BTreeMap<u32, Job>>,
@@ -111,6 +121,9 @@ impl Scheduler {
 
     /// Waits for the next timer. After a stop it wakes every task instead, so that each unwinds.
     fn idle(&self) {
+        if let Some(Err(stop)) = self.budget.cancel.poller().map(contain) {
+            self.budget.stop(stop);
+        }
         let next = self.timers.borrow().first_key_value().map(|((at, _), _)| *at);
         match (self.budget.check(), next) {
             (Ok(()), Some(at)) => {
@@ -255,6 +268,7 @@ impl<'a> Task<'a> {
     pub fn end_turn(self) -> Result<(), Halt> {
         let scheduler = &self.job.0.scheduler;
         scheduler.ticks_left.set(TURN);
+        scheduler.budget.cancel.poller().map(|poll| self.on_host(poll)).transpose()?;
         scheduler.budget.check()?;
         scheduler.wake_sleepers();
         if scheduler.ready.borrow().is_empty() {
@@ -301,11 +315,7 @@ impl<'a> Task<'a> {
 
     /// Runs the host's code on the host's own stack, as a foreign runtime expects. A panic in it stops the call.
     pub fn on_host<T>(self, callback: impl FnOnce() -> T + Send) -> Result<T, Stop> {
-        self.suspender.on_parent_stack(|| catch_unwind(AssertUnwindSafe(callback))).map_err(|panic| {
-            let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-            let message = format!("the host's code panicked: {}", text.unwrap_or("no message"));
-            self.budget().stop(Stop::new(StopKind::Host, message))
-        })
+        self.suspender.on_parent_stack(|| contain(callback)).map_err(|stop| self.budget().stop(stop))
     }
 
     pub(crate) fn deadline(self, timeout: Option<Duration>) -> Option<Duration> {

@@ -137,6 +137,11 @@ impl CommandContext {
         self.environment.iter().find(|(key, _)| key == name.as_bytes()).map(|(_, value)| value.as_slice())
     }
 
+    /// The names and values of all exported variables.
+    pub fn vars(&self) -> impl Iterator<Item = (&[u8], &[u8])> {
+        self.environment.iter().map(|(name, value)| (name.as_slice(), value.as_slice()))
+    }
+
     /// Whether the call is a dry run. The shell cannot take back what a command does outside the tree.
     pub fn is_dry_run(&self) -> bool {
         self.is_dry_run

@@ -53,7 +53,7 @@ impl Console {
     pub fn complain(&self, text: &[u8]) {
         if let Some(listener) = &self.listener {
             // There is nowhere to report that a report was lost.
-            drop(listener.borrow_mut()(Channel::Stderr, text));
+            drop(wentle_runtime::contain(|| listener.borrow_mut()(Channel::Stderr, text)));
         }
         if self.keeps_output() {
             self.transcript.borrow_mut().push(Channel::Stderr, text);
