@@ -63,6 +63,16 @@ fn a_cancel_is_not_a_timeout() {
 }
 
 #[test]
+fn a_poll_cancels_its_own_call_whether_that_works_or_sleeps() {
+    let parent = Cancel::new();
+    for call in ["while :; do :; done", "sleep 5"] {
+        let options = CallOptions::new().cancel(parent.polling(|| true));
+        assert_eq!(after("").build().unwrap().run_with(call, options).unwrap().status(), 130, "{call}");
+    }
+    assert!(!parent.is_cancelled());
+}
+
+#[test]
 fn output_keeps_its_head_on_success_and_its_tail_on_failure() {
     let mut shell = after("").build().unwrap();
     let long = format!("echo start{}end", "é".repeat(20_000));
