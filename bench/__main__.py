@@ -9,13 +9,13 @@ from pathlib import Path
 
 from reference.tools import Tools
 
-from . import corpus, speed, store
+from . import corpus, python, speed, store
 from .calls import CALLS
 from .shells import Gnu, Peer, Wentle
 
 ROOT = Path(__file__).parent.parent
 CACHE = ROOT / "target" / "bench"
-PARTS = ("calls", "peers", "import", "streaming", "writes")
+PARTS = ("calls", "peers", "import", "streaming", "writes", "python")
 
 
 def arguments() -> argparse.Namespace:
@@ -25,6 +25,7 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("--rounds", type=int, default=11, help="how many runs each figure is the median of")
     parser.add_argument("--match", default="", help="time only the calls that have this text")
     parser.add_argument("--binary", type=Path, help="a wentle to time, in place of a new release build")
+    parser.add_argument("--package", type=Path, help="a folder with the Python package, in place of a release build")
     return parser.parse_args()
 
 
@@ -66,6 +67,9 @@ def main() -> int:
             print(store.streaming(binary, scratch), flush=True)
         if "writes" in args.parts:
             print(store.writes(binary, scratch, args.rounds), flush=True)
+        if "python" in args.parts:
+            package = (args.package or python.install(CACHE)).resolve()
+            print(python.report(package, CACHE, folder, scratch, args.rounds), flush=True)
     return int(not all(row.agrees(row.wentle) for row in rows))
 
 
