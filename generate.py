@@ -10,7 +10,6 @@ import tempfile
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -18,7 +17,7 @@ from generator import report, work
 from generator.bench import Setup
 from generator.calls import Calls
 from generator.sides import Cache, option_tables
-from generator.verdict import Class, Verdict
+from generator.verdict import Class
 from generator.work import Judged, Worker
 from reference import SetupError
 from reference.cases import read_text
@@ -53,6 +52,14 @@ def _do_inherited(job: object) -> list[Any]:
     return _inherited[0](job)
 
 
+def say(*paragraphs: str) -> None:
+    """Prints those that are not empty. A reader that leaves early, as `head` does, does not end the run."""
+    try:
+        print(*filter(None, paragraphs), sep="\n\n", flush=True)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 def processor_seconds() -> float:
     """What this process and the children that it has waited for have used."""
     return sum(os.times()[:4])
@@ -63,28 +70,24 @@ def judge_all(worker: Worker, arguments: argparse.Namespace) -> list[Judged]:
     start, used = time.monotonic(), processor_seconds()
     judged = in_parallel("judged", worker.judge, work.batches(arguments.calls), arguments.jobs)
     each = (processor_seconds() - used) / len(judged) * 1000
-    print(f"seed {arguments.seed}: {len(judged)} calls in {time.monotonic() - start:.0f} s, {each:.1f} ms of CPU each")
+    say(f"seed {arguments.seed}: {len(judged)} calls in {time.monotonic() - start:.0f} s, {each:.1f} ms of CPU each")
     return judged
 
 
 def shrink_all(worker: Worker, judged: list[Judged], arguments: argparse.Namespace) -> list[report.Group]:
-    """Shrinks and groups the faults. One that proves unsteady on the way is set aside in `judged`."""
+    """Shrinks and groups the faults."""
     findings = [call for call in judged if call.verdict.kind in FAULTS]
     chosen = work.worth_shrinking(findings, arguments.shrink)
     jobs = [chosen[start : start + SHRUNK_TOGETHER] for start in range(0, len(chosen), SHRUNK_TOGETHER)]
     reduced = in_parallel("shrunk", worker.reduce, jobs, arguments.jobs)
-    for found, small in reduced:
-        if small.verdict.kind is Class.SET_ASIDE:
-            judged[found.number] = replace(found, verdict=Verdict(Class.SET_ASIDE))
-    steady = [(found, small) for found, small in reduced if small.verdict.kind in FAULTS]
-    return report.group(steady, [call for call in judged if call.verdict.kind in FAULTS])
+    return report.group(reduced, findings)
 
 
 def run(arguments: argparse.Namespace, scratch: Path) -> int:
     """Does what the command line asks, and returns the exit status."""
     calls = Calls(arguments.seed, option_tables(arguments.binary), arguments.only)
     if arguments.list:
-        print("\n".join(f"### call-{number}\n{calls.make(number)[1].text}\n" for number in range(arguments.calls)))
+        say(*(f"### call-{number}\n{calls.make(number)[1].text}" for number in range(arguments.calls)))
         return 0
     folder = OUTPUT / "-".join([str(arguments.seed), *arguments.only])
     folder.mkdir(parents=True, exist_ok=True)
@@ -106,7 +109,7 @@ def run(arguments: argparse.Namespace, scratch: Path) -> int:
     faults = sum(call.verdict.kind in FAULTS for call in judged)
     grouped = sum(len(each.found) for each in groups)
     summary = f"{len(groups)} shrunk calls stand for {grouped} of {faults} silent differences and crashes; see {folder}"
-    print(*filter(None, [files["shrunk.txt"], report.notices(judged), report.counts(judged), summary]), sep="\n\n")
+    say(files["shrunk.txt"], report.notices(judged), report.counts(judged), summary)
     return int(faults > 0)
 
 

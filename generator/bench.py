@@ -12,7 +12,8 @@ from reference.tools import Tools
 from .sides import Cache, CrashError, Real, Wentle
 from .verdict import Class, Verdict, messages_raced
 
-RERUNS = 2
+# How often the real tools run again after a difference. A silent one costs someone's time, so it gets more.
+RERUNS = {Class.LOUD: 1, Class.SILENT: 8}
 
 
 @dataclass(frozen=True)
@@ -35,8 +36,8 @@ class Bench:
         """Like `compare`, but sets a differing call aside if the real tools disagree with themselves on it."""
         verdict = self.compare(call)
         try:
-            steady = verdict.kind not in (Class.LOUD, Class.SILENT) or all(
-                self.real.run(call, attempt) == verdict.real for attempt in range(1, RERUNS + 1)
+            steady = all(
+                self.real.run(call, attempt + 1) == verdict.real for attempt in range(RERUNS.get(verdict.kind, 0))
             )
         except RunawayError:
             steady = False

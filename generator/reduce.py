@@ -16,7 +16,7 @@ IN_AN_EMPTY_DIRECTORY = "mkdir w; cd w\n"
 
 @dataclass(frozen=True)
 class Reduced:
-    """A shrunk call: `preparation` makes the files that `body` needs. Only a `confirmed` one differs as it stands."""
+    """A shrunk call: `preparation` makes the files that `body` needs. Unless `confirmed`, it needs its own tree."""
 
     preparation: str
     body: str
@@ -34,28 +34,31 @@ class Reducer:
 
     def reduce(self, call: Part, verdict: Verdict, tree: list[trees.Entry], own: Bench) -> Reduced:
         """Shrinks a call that had this verdict on the bench `own`, which holds `tree`."""
-        call = self._shrink(call, verdict, own)
-        for preparation in _preparations(tree, call.text):
-            if _is_like(self.bare.compare(preparation.text + call.text), verdict):
-                first, second = self._shrink(sequence(preparation, call), verdict, self.bare).pieces
-                assert isinstance(first, Part) and isinstance(second, Part)
-                return self._confirm(first.text, second.text, verdict)
-        return Reduced(preparation.text, call.text, own.judge(call.text), confirmed=False)
+        small = self._shrink(call, verdict, own)
+        small_verdict = own.judge(small.text)
+        if _is_like(small_verdict, verdict):  # Or else it shrank into a race.
+            call, verdict = small, small_verdict
+        preparations = _preparations(tree, call.text)
+        enough = next(
+            (each for each in preparations if _is_like(self.bare.compare(each.text + call.text), verdict)), None
+        )
+        if enough is not None:
+            preparation, body = self._shrink(sequence(enough, call), verdict, self.bare).pieces
+            assert isinstance(preparation, Part) and isinstance(body, Part)
+            if confirmed := self._confirm(preparation.text, body.text, verdict):
+                return confirmed
+        return Reduced("", call.text, verdict, confirmed=False)
 
     def _shrink(self, call: Part, verdict: Verdict, bench: Bench) -> Part:
         tries = TRIES_AFTER_A_HANG if verdict.ours.startswith("hang") else TRIES
         return shrink(call, lambda text: _is_like(bench.compare(text), verdict), self.grammar.simplest, tries)
 
-    def _confirm(self, preparation: str, body: str, original: Verdict) -> Reduced:
-        bare = self.bare.judge(preparation + body)
-        if not _is_like(bare, original):
-            return Reduced(preparation, body, bare, confirmed=False)
-        standard = self.standard.compare(preparation + body)
-        if standard != bare:
+    def _confirm(self, preparation: str, body: str, original: Verdict) -> Reduced | None:
+        """Moves the call into a directory of its own if the standard fixture's files would show in its results."""
+        if self.standard.compare(preparation + body) != self.bare.compare(preparation + body):
             preparation = IN_AN_EMPTY_DIRECTORY + preparation
-            standard = self.standard.compare(preparation + body)
-        confirmed = _is_like(standard, original)
-        return Reduced(preparation, body, standard if confirmed else bare, confirmed)
+        verdict = self.standard.judge(preparation + body)
+        return Reduced(preparation, body, verdict, confirmed=True) if _is_like(verdict, original) else None
 
 
 def _preparations(tree: list[trees.Entry], call: str) -> list[Part]:
