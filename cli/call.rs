@@ -1,14 +1,16 @@
 //! Runs one call: from `-c`, a script or stdin.
 
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, IsTerminal, Read, Write};
 use std::os::fd::AsFd;
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::sync::Arc;
 
+use clap::CommandFactory;
 use wentle::{CallOptions, Outcome};
 
-use crate::args::{CallArgs, RunArgs};
+use crate::args::{CallArgs, Cli, RunArgs};
 use crate::error::{Error, Result};
 use crate::plain::Printer;
 use crate::session::{Reader, Session};
@@ -60,7 +62,7 @@ fn read_call(args: &CallArgs) -> Result<(Vec<u8>, CallOptions)> {
     let (text, options) = match (&args.call, args.words.split_first()) {
         (Some(call), _) => (call.as_encoded_bytes().to_vec(), options),
         (None, Some((script, words))) => {
-            let text = File::open(script).and_then(read_script).map_err(|error| Error::io(script, error))?;
+            let text = File::open(script).and_then(read_script).map_err(|error| unreadable(script, error))?;
             (text, options.script(script.as_encoded_bytes(), words.iter().map(|word| word.as_encoded_bytes())))
         }
         (None, None) => return Ok((read_script(io::stdin()).map_err(|error| Error::io("stdin", error))?, options)),
@@ -69,6 +71,17 @@ fn read_call(args: &CallArgs) -> Result<(Vec<u8>, CallOptions)> {
         Some(input) => (text, options.stdin(input)),
         None => (text, options),
     })
+}
+
+/// A word that is no command, or a command after a flag, is taken for a script.
+fn unreadable(script: &OsStr, error: io::Error) -> Error {
+    let is_word =
+        error.kind() == io::ErrorKind::NotFound && !script.as_encoded_bytes().iter().any(|it| b"/.".contains(it));
+    match Cli::command().find_subcommand(script) {
+        Some(command) if is_word => Error::LateCommand(command.get_name().to_owned()),
+        None if is_word => Error::NoCommand(script.display().to_string()),
+        _ => Error::io(script, error),
+    }
 }
 
 fn read_script(source: impl Read) -> io::Result<Vec<u8>> {

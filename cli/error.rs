@@ -14,6 +14,10 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
+    #[error("'{0}' is neither a command nor a script; `wentle --help` lists the commands, and -c runs a call")]
+    NoCommand(String),
+    #[error("a command comes before its flags: wentle {0} [OPTIONS]")]
+    LateCommand(String),
     #[error("--at needs a store; give --db")]
     NoStore,
     /// `place` is the file, with the line if there is one.
@@ -81,7 +85,8 @@ impl Error {
         let status = match self {
             // The reader has seen all that it wants.
             Self::Output(error) if error.kind() == io::ErrorKind::BrokenPipe => return BROKEN_PIPE,
-            Self::NoStore | Self::Config { .. } | Self::OpenAudit { .. } | Self::Setup(_) => 2,
+            Self::NoCommand(_) | Self::LateCommand(_) | Self::NoStore => 2,
+            Self::Config { .. } | Self::OpenAudit { .. } | Self::Setup(_) => 2,
             _ => 125,
         };
         tell(self);

@@ -13,12 +13,14 @@ pub struct Printer {
     stdout: File,
     stdout_is_mid_line: AtomicBool,
     stderr_is_mid_line: AtomicBool,
+    last_write_is_mid_line: AtomicBool,
 }
 
 impl Printer {
     pub fn new() -> io::Result<Arc<Self>> {
         let stdout = io::stdout().as_fd().try_clone_to_owned()?.into();
-        Ok(Arc::new(Self { stdout, stdout_is_mid_line: false.into(), stderr_is_mid_line: false.into() }))
+        let (stdout_is_mid_line, stderr_is_mid_line, last_write_is_mid_line) = Default::default();
+        Ok(Arc::new(Self { stdout, stdout_is_mid_line, stderr_is_mid_line, last_write_is_mid_line }))
     }
 
     /// Prints output while the call runs.
@@ -46,20 +48,26 @@ impl Printer {
 
     /// Makes sure that the terminal's cursor is at the start of a line, and adds nothing to stdout.
     pub fn end_line_on_screen(&self) -> io::Result<()> {
-        let is_mid_line = self.stdout_is_mid_line.swap(false, Ordering::Relaxed) && self.stdout.is_terminal()
-            || self.stderr_is_mid_line.load(Ordering::Relaxed);
+        let is_mid_line = match self.stdout.is_terminal() {
+            true => {
+                self.stdout_is_mid_line.store(false, Ordering::Relaxed);
+                self.last_write_is_mid_line.load(Ordering::Relaxed)
+            }
+            false => self.stderr_is_mid_line.load(Ordering::Relaxed),
+        };
         if is_mid_line { self.print(Channel::Stderr, b"\n") } else { Ok(()) }
     }
 
     fn print(&self, channel: Channel, bytes: &[u8]) -> io::Result<()> {
-        match (channel, bytes.last()) {
-            (_, None) => Ok(()),
-            (Channel::Stdout, Some(&last)) => {
-                self.stdout_is_mid_line.store(last != b'\n', Ordering::Relaxed);
+        let Some(is_mid_line) = bytes.last().map(|&last| last != b'\n') else { return Ok(()) };
+        self.last_write_is_mid_line.store(is_mid_line, Ordering::Relaxed);
+        match channel {
+            Channel::Stdout => {
+                self.stdout_is_mid_line.store(is_mid_line, Ordering::Relaxed);
                 (&self.stdout).write_all(bytes)
             }
-            (Channel::Stderr, Some(&last)) => {
-                self.stderr_is_mid_line.store(last != b'\n', Ordering::Relaxed);
+            Channel::Stderr => {
+                self.stderr_is_mid_line.store(is_mid_line, Ordering::Relaxed);
                 io::stderr().write_all(bytes)
             }
         }

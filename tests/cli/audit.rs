@@ -5,6 +5,7 @@ use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -22,6 +23,15 @@ pub fn lines(folder: &TempDir) -> Vec<Value> {
     let text = fs::read_to_string(folder.path().join("audit.jsonl")).unwrap();
     assert!(text.ends_with('\n'));
     text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+pub fn wait_for(folder: &TempDir, part: &str) {
+    let has_it = || fs::read_to_string(folder.path().join("audit.jsonl")).is_ok_and(|text| text.contains(part));
+    let deadline = Instant::now() + Duration::from_secs(60);
+    while !has_it() {
+        assert!(Instant::now() < deadline, "the audit never had {part}");
+        std::thread::sleep(Duration::from_millis(10));
+    }
 }
 
 pub fn column(lines: &[Value], key: &str) -> Value {
@@ -64,6 +74,20 @@ fn a_call_that_kept_nothing_says_why() {
     assert_eq!(column(&ends, "stopped"), json!(["time", "syntax", null]));
     assert_eq!(column(&ends, "commit"), json!([null, null, null]));
     assert_eq!(rest.iter().filter(|line| line["dry_run"] == true).count(), 1);
+}
+
+#[test]
+fn a_call_that_runs_again_numbers_its_attempts() {
+    let folder = folder();
+    // The first attempt finds no `go`, and lasts until the other writer has made it.
+    let call = ": > f; [ -e go ] || sleep 5";
+    let mut child = command(&folder, &[&AUDITED[..], &["--timeout", "600", "-c", call]].concat()).spawn().unwrap();
+    wait_for(&folder, r#""command":"[""#);
+    assert_prints(wentle(&folder, &["--db", "s.db", "-c", "touch go"]), "");
+    assert!(child.wait().unwrap().success());
+    let lines: Vec<_> = lines(&folder).into_iter().filter(|line| line["event"] != "command").collect();
+    assert_eq!(column(&lines, "event"), json!(["call", "proposal", "proposal", "end"]));
+    assert_eq!(column(&lines, "attempt"), json!([1, 1, 2, 2]));
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::io;
 use std::process::Command;
 
 use crate::support::{Ran, command, wentle};
-use crate::{assert_prints, folder};
+use crate::{assert_fails, assert_prints, folder};
 
 #[test]
 fn help_is_grouped_and_leaves_out_the_commands_for_developers() {
@@ -24,6 +24,13 @@ fn the_help_of_each_command_starts_with_its_summary() {
     for (name, summary) in commands.map(|line| line.trim().split_once(' ').unwrap()) {
         assert_eq!(wentle(&folder, &[name, "-h"]).stdout.lines().next(), Some(summary.trim()));
     }
+}
+
+#[test]
+fn a_misplaced_or_unknown_command_is_explained() {
+    assert_fails(wentle(folder(), &["--db", "s.db", "mcp"]), 2, "wentle mcp [OPTIONS]");
+    assert_fails(wentle(folder(), &["lgo"]), 2, "'lgo' is neither a command nor a script");
+    assert_fails(wentle(folder(), &["--at", "1", "-c", "ls"]), 2, "--at needs a store");
 }
 
 #[test]

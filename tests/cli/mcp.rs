@@ -3,12 +3,11 @@
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Stdio};
-use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::audit::{column, lines};
+use crate::audit::{column, lines, wait_for};
 use crate::support::{Ran, command, wentle};
 use crate::{assert_fails, assert_prints, folder, names};
 
@@ -95,15 +94,6 @@ impl Server {
 fn result(answer: &Value) -> (String, bool) {
     let result = &answer["result"];
     (result["content"][0]["text"].as_str().expect("a result").to_owned(), result["isError"].as_bool().unwrap())
-}
-
-fn wait_for_audit(folder: &TempDir, part: &str) {
-    let has_it = || fs::read_to_string(folder.path().join("audit.jsonl")).unwrap().contains(part);
-    let deadline = Instant::now() + Duration::from_secs(60);
-    while !has_it() {
-        assert!(Instant::now() < deadline, "the audit never had {part}");
-        std::thread::sleep(Duration::from_millis(10));
-    }
 }
 
 #[test]
@@ -201,7 +191,7 @@ fn a_cancelled_call_changes_nothing_whether_it_runs_or_waits() {
     server.begin(1, "x=1; touch running; sleep 500");
     server.begin(2, "touch queued");
     server.begin(3, "echo $x; ls");
-    wait_for_audit(&folder, r#""command":"touch""#);
+    wait_for(&folder, r#""command":"touch""#);
     server.cancel(2);
     assert_eq!(server.ask("ping", json!({}))["result"], json!({}));
     server.cancel(1);

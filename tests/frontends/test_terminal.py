@@ -105,6 +105,7 @@ def test_lines_can_be_edited_and_typed_ahead(prompt):
     terminal = prompt()
     assert terminal.run(f"wrong{CTRL_U}cho right{CTRL_A}e") == "right\n"
     assert terminal.run("printf unfinished") == "unfinished\n"
+    assert terminal.run("printf a; echo b >&2") == "ab\n"
     terminal.type("x=4\recho $((x * 11))\r")
     terminal.until("44\r\n")
 
