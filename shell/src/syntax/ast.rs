@@ -43,7 +43,6 @@ pub struct Program {
     pub source: Arc<[u8]>,
     pub lines: Vec<Line>,
     /// Each comment, from its `#` up to its newline.
-    #[allow(dead_code, reason = "running a call does not need its layout")]
     pub comments: Vec<Span>,
 }
 
@@ -64,6 +63,9 @@ pub struct Line {
 #[derive(Clone, Debug, Default)]
 pub struct List {
     pub items: Vec<Item>,
+    /// All that lies between what opens the list and what closes it. A [`Line`]'s runs from its first command through
+    /// its newline and its here-documents.
+    pub span: Span,
 }
 
 #[derive(Clone, Debug)]
@@ -90,10 +92,25 @@ pub struct AndOr {
     pub span: Span,
 }
 
+impl AndOr {
+    pub fn pipelines(&self) -> impl Iterator<Item = &Pipeline> {
+        [&self.first].into_iter().chain(self.rest.iter().map(|(_, pipeline)| pipeline))
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Connector {
     And,
     Or,
+}
+
+impl Connector {
+    pub fn text(self) -> &'static str {
+        match self {
+            Self::And => "&&",
+            Self::Or => "||",
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -181,6 +198,16 @@ pub enum ArrayElement {
     Keyed(Box<KeyedElement>),
 }
 
+impl ArrayElement {
+    /// The element as one word.
+    pub fn whole(&self) -> &Word {
+        match self {
+            Self::Word(word) => word,
+            Self::Keyed(keyed) => &keyed.whole,
+        }
+    }
+}
+
 /// `[key]=value` or `[key]+=value` in an array literal.
 #[derive(Clone, Debug)]
 pub struct KeyedElement {
@@ -217,6 +244,15 @@ pub enum LoopKind {
     Until,
 }
 
+impl LoopKind {
+    pub fn text(self) -> &'static str {
+        match self {
+            Self::While => "while",
+            Self::Until => "until",
+        }
+    }
+}
+
 /// `for` or `select`.
 #[derive(Clone, Debug)]
 pub struct For {
@@ -233,6 +269,8 @@ pub struct ArithmeticFor {
     pub init: Option<Word>,
     pub condition: Option<Word>,
     pub step: Option<Word>,
+    /// What lies between `((` and `))`.
+    pub header: Span,
     pub body: List,
 }
 
@@ -247,7 +285,6 @@ pub struct CaseArm {
     pub patterns: Vec<Word>,
     pub body: List,
     pub terminator: CaseTerminator,
-    #[allow(dead_code, reason = "running a call does not need its layout")]
     pub span: Span,
 }
 
@@ -259,6 +296,16 @@ pub enum CaseTerminator {
     FallThrough,
     /// `;;&`
     Continue,
+}
+
+impl CaseTerminator {
+    pub fn text(self) -> &'static str {
+        match self {
+            Self::Break => ";;",
+            Self::FallThrough => ";&",
+            Self::Continue => ";;&",
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -377,6 +424,21 @@ pub enum RedirectKind {
     HereString(Word),
 }
 
+impl RedirectKind {
+    pub fn operator(&self) -> &'static str {
+        match self {
+            Self::File(mode, _) => mode.text(),
+            Self::Duplicate(direction, _) | Self::Move(direction, _) | Self::Close(direction) => match direction {
+                Direction::Input => "<&",
+                Direction::Output => ">&",
+            },
+            Self::HereDocument(document) if document.strip_tabs => "<<-",
+            Self::HereDocument(_) => "<<",
+            Self::HereString(_) => "<<<",
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileMode {
     /// `<`
@@ -426,6 +488,8 @@ pub enum Direction {
 pub struct HereDocument {
     /// With its quotes removed.
     pub delimiter: BString,
+    /// The delimiter as it was written.
+    pub word: Span,
     /// Whether the delimiter had quotes, which make the body plain text.
     pub quoted: bool,
     /// `<<-`. The body has lost its tabs already.
@@ -446,7 +510,6 @@ impl HereDocument {
     }
 
     /// Where the body and its closing line were written.
-    #[allow(dead_code, reason = "running a call does not need its layout")]
     pub fn span(&self) -> Span {
         self.content.get().map_or_else(Span::default, |&(_, span)| span)
     }

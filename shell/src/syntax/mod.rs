@@ -15,6 +15,8 @@ use std::sync::Arc;
 use ast::{ArrayElement, Parameter, Part, Program, Reference, Span, Word};
 pub use error::{Origin, SyntaxError, SyntaxErrorKind};
 pub use grammar::decode_ansi_c;
+pub use grammar::input::Joined;
+pub use grammar::renumber::is_line_break;
 use grammar::input::{Cursor, Input, Parsed, new_input};
 use grammar::parts::{Place, Tildes, field_at, word_at};
 use grammar::{assignment, list, parameter};

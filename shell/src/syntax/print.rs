@@ -4,9 +4,9 @@ use bstr::BString;
 use wentle_runtime::grow_stack;
 
 use super::ast::{
-    AndOr, Argument, ArithmeticFor, ArrayElement, AssignedValue, Assignment, Case, CaseTerminator, Command,
+    AndOr, Argument, ArithmeticFor, AssignedValue, Assignment, Case, Command,
     CommandKind, Condition, Connector, Descriptor, Direction, Excerpt, FileMode, For, Function, HereDocument, If, Item,
-    List, LoopKind, Pipeline, Redirect, RedirectKind, SimpleCommand, Span, TimeFormat, Word,
+    List, Pipeline, Redirect, RedirectKind, SimpleCommand, Span, TimeFormat, Word,
 };
 use super::grammar::renumber::is_line_break;
 use super::grammar::spelling::{single_quote, spell};
@@ -213,7 +213,8 @@ impl<'a> Printer<'a> {
             }
             CommandKind::If(clause) => self.if_clause(clause),
             CommandKind::Loop(clause) => {
-                self.put(if clause.kind == LoopKind::While { "while " } else { "until " });
+                self.put(clause.kind.text());
+                self.put(" ");
                 self.head(&clause.condition, " do");
                 self.closed_block(&clause.body, "done");
             }
@@ -266,10 +267,7 @@ impl<'a> Printer<'a> {
             self.put("]");
         }
         self.put(if assignment.append { "+=(" } else { "=(" });
-        self.joined(elements, " ", |printer, element| match element {
-            ArrayElement::Word(word) => printer.word(word),
-            ArrayElement::Keyed(keyed) => printer.word(&keyed.whole),
-        });
+        self.joined(elements, " ", |printer, element| printer.word(element.whole()));
         self.put(")");
     }
 
@@ -375,11 +373,7 @@ impl<'a> Printer<'a> {
             } else {
                 self.block(&arm.body);
             }
-            self.line(match arm.terminator {
-                CaseTerminator::Break => ";;",
-                CaseTerminator::FallThrough => ";&",
-                CaseTerminator::Continue => ";;&",
-            });
+            self.line(arm.terminator.text());
         }
         self.depth -= 1;
         self.line("esac");

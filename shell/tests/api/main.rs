@@ -6,6 +6,7 @@ mod calls;
 mod commits;
 mod custom;
 mod files;
+mod format;
 mod hooks;
 mod index;
 mod language;

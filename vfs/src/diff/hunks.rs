@@ -7,7 +7,8 @@ use imara_diff::{Algorithm, Diff, Hunk, InternedInput, Token};
 /// The unchanged lines shown on each side of a change.
 const CONTEXT: u32 = 3;
 
-pub(super) fn write(out: &mut Vec<u8>, before: &[u8], after: &[u8]) {
+/// Appends the hunks that turn `before` into `after`.
+pub fn write(out: &mut Vec<u8>, before: &[u8], after: &[u8]) {
     let input = InternedInput::new(before, after);
     let mut diff = Diff::compute(Algorithm::Histogram, &input);
     diff.postprocess_lines(&input);

@@ -1,6 +1,6 @@
 //! The difference between two trees: a list of changes at once, and a unified diff on demand.
 
-mod hunks;
+pub mod hunks;
 mod moves;
 mod unified;
 

@@ -126,7 +126,7 @@ fn arithmetic_for(i: &mut Input<'_>) -> Parsed<CommandKind> {
     let body = preceded(opt(operator(";")), for_body).parse_next(i)?;
     let [init, condition, step] = expressions[..] else { return Err(wrong_count(i, inside, expressions.len()).into()) };
     let (init, condition, step) = (for_part(i, init)?, for_part(i, condition)?, for_part(i, step)?);
-    Ok(CommandKind::ArithmeticFor(Box::new(ArithmeticFor { init, condition, step, body })))
+    Ok(CommandKind::ArithmeticFor(Box::new(ArithmeticFor { init, condition, step, header: inside, body })))
 }
 
 fn for_part(i: &mut Input<'_>, span: Span) -> Parsed<Option<Word>> {

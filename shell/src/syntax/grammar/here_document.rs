@@ -17,7 +17,7 @@ pub type Pending = Arc<HereDocument>;
 
 pub fn open(i: &mut Input<'_>, word: Span, strip_tabs: bool) -> Arc<HereDocument> {
     let (delimiter, quoted) = i.within(word, remove_quotes);
-    let document = Arc::new(HereDocument { delimiter, quoted, strip_tabs, content: OnceLock::new() });
+    let document = Arc::new(HereDocument { delimiter, word, quoted, strip_tabs, content: OnceLock::new() });
     i.state.script.pending.push(Arc::clone(&document));
     document
 }

@@ -26,7 +26,10 @@ pub fn program(i: &mut Input<'_>) -> (Program, Option<Fault>) {
             Err(failure) => break Some(failure.into_fault(i)),
         }
     };
-    let comments = mem::take(&mut i.state.script.comments);
+    // Looking ahead can pass a comment twice, or before an earlier one.
+    let mut comments = mem::take(&mut i.state.script.comments);
+    comments.sort_by_key(|comment| comment.start);
+    comments.dedup();
     (Program { source: Arc::clone(i.state.source), lines, comments }, fault)
 }
 
@@ -50,7 +53,7 @@ fn line(i: &mut Input<'_>) -> Parsed<Option<Line>> {
     }
     let extglob = i.state.script.extglob.take();
     Ok(Some(Line {
-        list: List { items },
+        list: List { items, span: i.since(start) },
         span: Span { start, end },
         warnings: mem::take(&mut i.state.script.warnings),
         extglob_error: extglob.map(|open| extent::extended_glob_fault(i, open).render(i.state.origin)),
@@ -88,6 +91,7 @@ pub fn list(i: &mut Input<'_>) -> Parsed<List> {
 
 /// Commands up to whatever closes them, which is left unread.
 pub fn optional_list(i: &mut Input<'_>) -> Parsed<List> {
+    let start = i.offset();
     let mut items = Vec::new();
     newlines(i)?;
     while !at_list_end(i) {
@@ -102,7 +106,7 @@ pub fn optional_list(i: &mut Input<'_>) -> Parsed<List> {
             break;
         }
     }
-    Ok(List { items })
+    Ok(List { items, span: i.since(start) })
 }
 
 fn at_list_end(i: &mut Input<'_>) -> bool {

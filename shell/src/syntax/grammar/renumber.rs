@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use wentle_runtime::grow_stack;
 
+use super::input::Joined;
 use crate::syntax::ast::{Command, CommandKind, If, Item, List, RedirectKind, Span};
 
 pub fn renumber(list: &mut List, source: &[u8], first_line: u32) {
@@ -15,7 +16,7 @@ pub fn renumber(list: &mut List, source: &[u8], first_line: u32) {
 
 /// Whether a newline, and not a `;`, separates the commands on either side of `gap`.
 pub fn is_line_break(source: &[u8], gap: Span) -> bool {
-    !source[gap.start..gap.end].trim_ascii_start().starts_with(b";")
+    Joined(&source[gap.start..gap.end]).find(|byte| !byte.is_ascii_whitespace()) != Some(b';')
 }
 
 struct Counter<'a> {

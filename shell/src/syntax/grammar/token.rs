@@ -58,11 +58,7 @@ fn comment(i: &mut Input<'_>) {
     let start = i.offset();
     let _: Parsed<_> = take_till(0.., b'\n').parse_next(i);
     let span = i.since(start);
-    let comments = &mut i.state.script.comments;
-    // Looking ahead can pass a comment twice.
-    if comments.last().is_none_or(|last| last.start < start) {
-        comments.push(span);
-    }
+    i.state.script.comments.push(span);
 }
 
 /// Whether a newline is next, counting the one that bash adds to a last line without one.
