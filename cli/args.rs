@@ -64,6 +64,8 @@ pub enum Command {
     Discard(DiscardArgs),
     #[command(flatten)]
     History(history::Command),
+    /// Lay out a call or scripts for a person to read
+    Fmt(crate::fmt::FmtArgs),
     /// Print a script that completes wentle's flags in your own shell
     #[command(after_help = COMPLETIONS_EXAMPLES)]
     Completions {
@@ -257,6 +259,9 @@ pub struct ReplayArgs {
     /// Also fail for each supported option that no case uses: of every command, or of those that the topics name
     #[arg(long)]
     pub options: bool,
+    /// Run each call as `wentle fmt` lays it out, and compare it with the call as it was written
+    #[arg(long, conflicts_with = "options")]
+    pub formatted: bool,
 }
 
 #[derive(Args)]

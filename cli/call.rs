@@ -84,7 +84,7 @@ fn unreadable(script: &OsStr, error: io::Error) -> Error {
     }
 }
 
-fn read_script(source: impl Read) -> io::Result<Vec<u8>> {
+pub fn read_script(source: impl Read) -> io::Result<Vec<u8>> {
     read_whole(source, "a script")
 }
 

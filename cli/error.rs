@@ -18,6 +18,8 @@ pub enum Error {
     NoCommand(String),
     #[error("a command comes before its flags: wentle {0} [OPTIONS]")]
     LateCommand(String),
+    #[error("nothing to format: give -c CALL, scripts or folders, or pipe a script in")]
+    NothingToFormat,
     #[error("--at needs a store; give --db")]
     NoStore,
     /// `place` is the file, with the line if there is one.
@@ -85,7 +87,7 @@ impl Error {
         let status = match self {
             // The reader has seen all that it wants.
             Self::Output(error) if error.kind() == io::ErrorKind::BrokenPipe => return BROKEN_PIPE,
-            Self::NoCommand(_) | Self::LateCommand(_) | Self::NoStore => 2,
+            Self::NoCommand(_) | Self::LateCommand(_) | Self::NoStore | Self::NothingToFormat => 2,
             Self::Config { .. } | Self::OpenAudit { .. } | Self::Setup(_) => 2,
             _ => 125,
         };

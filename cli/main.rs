@@ -6,6 +6,7 @@ mod call;
 mod completions;
 mod config;
 mod error;
+mod fmt;
 mod history;
 mod json;
 mod mcp;
@@ -40,6 +41,7 @@ fn main() -> ExitCode {
         Some(Command::Apply(args)) => overlay::apply(args),
         Some(Command::Discard(args)) => overlay::discard(args),
         Some(Command::History(command)) => history::run(command),
+        Some(Command::Fmt(args)) => fmt::run(args),
         Some(Command::Replay(args)) => replay::run(args),
         Some(Command::Report(args)) => report::run(args),
         Some(Command::OptionTables) => replay::serve::option_tables(),

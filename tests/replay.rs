@@ -25,6 +25,24 @@ fn every_supported_option_is_used_by_a_case_that_passes() {
 }
 
 #[test]
+fn every_case_does_the_same_once_it_is_formatted() {
+    let ran = wentle(ROOT, &["replay", "--formatted", "recordings"]);
+    assert_eq!((ran.status, ran.stderr.as_str()), (0, ""), "\n{}", ran.stdout);
+}
+
+#[test]
+fn a_formatted_case_may_differ_only_in_its_line_numbers() {
+    let formatted = |call| {
+        let cases = format!("### c\nif :; then {call}; fi\n");
+        wentle(folder(&[("cases/t.cases", &cases)]), &["replay", "--formatted", "."])
+    };
+    assert_passes(formatted("echo $LINENO; nosuch 2>&1; nosuch 2>log"), 1);
+    assert_fails(formatted("n=LINE; echo $((${n}NO))"), "+ out| 3");
+    assert_fails(formatted("n=LINE; exit $((${n}NO))"), "+ status 3");
+    assert_fails(formatted("n=LINE; echo $((${n}NO)) >b"), "+   | 3");
+}
+
+#[test]
 fn the_generated_pages_are_fresh() {
     let fresh = TempDir::new().unwrap();
     let ran = wentle(&fresh, &["report", &format!("{ROOT}/recordings"), "."]);

@@ -2,6 +2,7 @@
 
 pub mod cases;
 mod fixture;
+mod formatted;
 mod home;
 mod lines;
 pub mod options;
@@ -32,25 +33,35 @@ struct Tally {
     failed: usize,
 }
 
+/// What each case is put through.
+#[derive(Clone, Copy)]
+enum Trial<'a> {
+    /// Its call is compared with its recording, and the options that it uses may be noted.
+    Recorded(Option<&'a OptionsUsed>),
+    Formatted,
+}
+
 pub fn run(args: &ReplayArgs) -> Result<u8> {
     let topics = cases::read_topics(&args.folder, &args.topics)?;
     let fixture = Fixture::read(&args.folder.join("fixture.txt"))?;
     let cases: Vec<&Case> = topics.iter().flat_map(|topic| &topic.cases).collect();
     let used = OptionsUsed::default();
-    let verdicts = judge_all(&cases, &fixture, args.options.then_some(&used))?;
+    let trial = if args.formatted { Trial::Formatted } else { Trial::Recorded(args.options.then_some(&used)) };
+    let verdicts = judge_all(&cases, &fixture, trial)?;
     let untested = if args.options { used.missing(&args.topics) } else { Vec::new() };
     let total = print(&mut io::stdout().lock(), &topics, verdicts, &untested).map_err(Error::Output)?;
     Ok(u8::from(total.failed > 0))
 }
 
 /// Shares the cases out among the cores, and gives their verdicts in order.
-fn judge_all(cases: &[&Case], fixture: &Fixture, used: Option<&OptionsUsed>) -> Result<Vec<Verdict>> {
+fn judge_all(cases: &[&Case], fixture: &Fixture, trial: Trial<'_>) -> Result<Vec<Verdict>> {
     let next = AtomicUsize::new(0);
     let work = || -> Result<Vec<(usize, Verdict)>> {
-        let mut stage = Stage::new(fixture, if used.is_some() { Watch::Commands } else { Watch::Nothing })?;
+        let watch = if matches!(trial, Trial::Recorded(Some(_))) { Watch::Commands } else { Watch::Nothing };
+        let mut stage = Stage::new(fixture, watch)?;
         let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
         let mine = indices.map_while(|index| Some((index, cases.get(index)?)));
-        Ok(mine.map(|(index, case)| (index, judge(case, &mut stage, fixture, used))).collect())
+        Ok(mine.map(|(index, case)| (index, judge(case, &mut stage, fixture, trial))).collect())
     };
     let cores = thread::available_parallelism().map_or(1, NonZero::get).min(cases.len());
     let shares: Result<Vec<_>> = thread::scope(|scope| {
@@ -62,20 +73,28 @@ fn judge_all(cases: &[&Case], fixture: &Fixture, used: Option<&OptionsUsed>) -> 
     Ok(verdicts.into_iter().map(|(_, verdict)| verdict).collect())
 }
 
-fn judge(case: &Case, stage: &mut Stage<'_>, fixture: &Fixture, used: Option<&OptionsUsed>) -> Verdict {
-    let played = match panic::catch_unwind(AssertUnwindSafe(|| stage.play(&case.call))) {
-        Ok(Ok(played)) => played,
-        Ok(Err(error)) => return Verdict::Failed(format!("{error}\n")),
+fn judge(case: &Case, stage: &mut Stage<'_>, fixture: &Fixture, trial: Trial<'_>) -> Verdict {
+    let attempt = || match trial {
+        Trial::Recorded(used) => judge_recorded(case, stage, fixture, used),
+        Trial::Formatted => formatted::judge(case, stage, fixture),
+    };
+    match panic::catch_unwind(AssertUnwindSafe(attempt)) {
+        Ok(Ok(verdict)) => verdict,
+        Ok(Err(error)) => Verdict::Failed(format!("{error}\n")),
         Err(panic) => {
             let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
-            return Verdict::Failed(format!("panicked: {}\n", message.unwrap_or("no message")));
+            Verdict::Failed(format!("panicked: {}\n", message.unwrap_or("no message")))
         }
-    };
+    }
+}
+
+fn judge_recorded(case: &Case, stage: &mut Stage<'_>, fixture: &Fixture, used: Option<&OptionsUsed>) -> Result<Verdict> {
+    let played = stage.play(&case.call)?;
     let verdict = verdict::judge(case, &played, fixture);
     if let (Verdict::Exact, Some(used)) = (&verdict, used) {
         used.add(&played.commands);
     }
-    verdict
+    Ok(verdict)
 }
 
 /// Prints each failure, then the counts by topic, then the total.

@@ -65,7 +65,7 @@ fn has_shape(played: &Played, patterns: &[String]) -> Result<bool, String> {
 }
 
 /// The lines that only the real tools give, after `-`, and those that only wentle gives, after `+`.
-fn diff(expected: &str, actual: &str) -> String {
+pub fn diff(expected: &str, actual: &str) -> String {
     let input = InternedInput::new(expected, actual);
     let mut text = String::new();
     for hunk in Diff::compute(Algorithm::Myers, &input).hunks().take(MOST_HUNKS) {
