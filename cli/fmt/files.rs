@@ -56,7 +56,8 @@ fn is_script(path: &Path) -> io::Result<bool> {
 /// The program that a `#!` line names, directly or through `env`.
 fn interpreter(head: &[u8]) -> Option<&[u8]> {
     let line = head.strip_prefix("\u{feff}".as_bytes()).unwrap_or(head).strip_prefix(b"#!")?.lines().next()?;
-    let words = line.split(u8::is_ascii_whitespace).filter(|word| !matches!(word, [] | [b'-', ..]) && !word.contains(&b'='));
+    let words =
+        line.split(u8::is_ascii_whitespace).filter(|word| !matches!(word, [] | [b'-', ..]) && !word.contains(&b'='));
     words.filter_map(|word| word.rsplit_str("/").next()).find(|name| *name != b"env")
 }
 

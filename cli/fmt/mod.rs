@@ -14,7 +14,9 @@ use crate::call::read_script;
 use crate::error::{BROKEN_PIPE, Error, Result};
 
 #[derive(Args)]
-#[command(after_help = "The exit status is 0, or 1 if --check or --diff found something to change, or 2 after an error.")]
+#[command(
+    after_help = "The exit status is 0, or 1 if --check or --diff found something to change, or 2 after an error."
+)]
 pub struct FmtArgs {
     /// Scripts to rewrite, and folders to search for scripts. With none, or for `-`, stdin is formatted to stdout
     #[arg(value_name = "PATH")]
@@ -52,7 +54,9 @@ pub fn run(args: &FmtArgs) -> Result<u8> {
         }
         (None, []) if io::stdin().is_terminal() => return Err(Error::NothingToFormat),
         (None, []) => Box::new([format_stdin(args)].into_iter()),
-        (None, paths) => Box::new(paths.iter().flat_map(|path| files::scripts(path)).map(|path| format_file(args, &path?))),
+        (None, paths) => {
+            Box::new(paths.iter().flat_map(|path| files::scripts(path)).map(|path| format_file(args, &path?)))
+        }
     };
     let mut worst = Status::Clean;
     for result in results {

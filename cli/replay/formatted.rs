@@ -31,7 +31,11 @@ pub fn judge(case: &Case, stage: &mut Stage<'_>, fixture: &Fixture) -> Result<Ve
         Err(error) => {
             let is_refused_by_the_shell_too =
                 error.kind() != FormatErrorKind::Changed && stage.play(&case.call)?.outcome.stopped().is_some();
-            return Ok(if is_refused_by_the_shell_too { Verdict::Exact } else { Verdict::Failed(format!("{error}\n")) });
+            return Ok(if is_refused_by_the_shell_too {
+                Verdict::Exact
+            } else {
+                Verdict::Failed(format!("{error}\n"))
+            });
         }
     };
     if !wentle::format(&formatted).is_ok_and(|again| again == formatted.as_bytes()) {
@@ -44,7 +48,11 @@ pub fn judge(case: &Case, stage: &mut Stage<'_>, fixture: &Fixture) -> Result<Ve
     let reads_lines = LINE_READERS.iter().any(|name| case.call.contains(name));
     let lines = if reads_lines { &NUMBER } else { &LINE_IN_MESSAGE };
     let [expected, actual] = [stage.play(&case.call)?, played].map(|played| results(&played, fixture, lines));
-    Ok(if expected == actual { Verdict::Exact } else { Verdict::Failed(formatted + &verdict::diff(&expected, &actual)) })
+    Ok(if expected == actual {
+        Verdict::Exact
+    } else {
+        Verdict::Failed(formatted + &verdict::diff(&expected, &actual))
+    })
 }
 
 /// What a recording would hold, without stderr, and without the line numbers in stdout and in files.

@@ -88,7 +88,12 @@ fn judge(case: &Case, stage: &mut Stage<'_>, fixture: &Fixture, trial: Trial<'_>
     }
 }
 
-fn judge_recorded(case: &Case, stage: &mut Stage<'_>, fixture: &Fixture, used: Option<&OptionsUsed>) -> Result<Verdict> {
+fn judge_recorded(
+    case: &Case,
+    stage: &mut Stage<'_>,
+    fixture: &Fixture,
+    used: Option<&OptionsUsed>,
+) -> Result<Verdict> {
     let played = stage.play(&case.call)?;
     let verdict = verdict::judge(case, &played, fixture);
     if let (Verdict::Exact, Some(used)) = (&verdict, used) {

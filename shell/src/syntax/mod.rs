@@ -16,9 +16,9 @@ use ast::{ArrayElement, Parameter, Part, Program, Reference, Span, Word};
 pub use error::{Origin, SyntaxError, SyntaxErrorKind};
 pub use grammar::decode_ansi_c;
 pub use grammar::input::Joined;
-pub use grammar::renumber::is_line_break;
 use grammar::input::{Cursor, Input, Parsed, new_input};
 use grammar::parts::{Place, Tildes, field_at, word_at};
+pub use grammar::renumber::is_line_break;
 use grammar::{assignment, list, parameter};
 
 /// How deep commands, substitutions and braces may nest.

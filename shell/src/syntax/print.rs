@@ -4,9 +4,9 @@ use bstr::BString;
 use wentle_runtime::grow_stack;
 
 use super::ast::{
-    AndOr, Argument, ArithmeticFor, AssignedValue, Assignment, Case, Command,
-    CommandKind, Condition, Connector, Descriptor, Direction, Excerpt, FileMode, For, Function, HereDocument, If, Item,
-    List, Pipeline, Redirect, RedirectKind, SimpleCommand, Span, TimeFormat, Word,
+    AndOr, Argument, ArithmeticFor, AssignedValue, Assignment, Case, Command, CommandKind, Condition, Connector,
+    Descriptor, Direction, Excerpt, FileMode, For, Function, HereDocument, If, Item, List, Pipeline, Redirect,
+    RedirectKind, SimpleCommand, Span, TimeFormat, Word,
 };
 use super::grammar::renumber::is_line_break;
 use super::grammar::spelling::{single_quote, spell};

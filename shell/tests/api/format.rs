@@ -140,7 +140,10 @@ fn comments_stay_in_place() {
 fn here_documents_follow_their_line() {
     assert_formats(&[
         ("a << E # 1\n  $( b  )\n\n\nE", "a <<E # 1\n  $( b  )\n\n\nE\n"),
-        ("if a;then b <<-'E' << -F;c;fi\n\tx\n\tE\ny\n-F\n", "if a; then\n  b <<-'E' << -F\n\tx\n\tE\ny\n-F\n  c\nfi\n"),
+        (
+            "if a;then b <<-'E' << -F;c;fi\n\tx\n\tE\ny\n-F\n",
+            "if a; then\n  b <<-'E' << -F\n\tx\n\tE\ny\n-F\n  c\nfi\n",
+        ),
         ("a <<E;for b;do c;done\nx\nE", "a <<E; for b; do\nx\nE\n  c\ndone\n"),
         ("a <<E &&\nx\nE\nb", "a <<E &&\nx\nE\n  b\n"),
         ("a <<E \\\n| b\nx\nE", "a <<E | b\nx\nE\n"),
@@ -203,7 +206,9 @@ fn what_is_refused_says_why() {
 #[test]
 fn deep_nesting_needs_little_stack_and_little_room() {
     let test = || {
-        for (open, close) in [("if a; then ", "; fi"), ("{ ", "; }"), ("( ", " )"), ("a \"$(", ")\""), ("a | (", "; b)")] {
+        for (open, close) in
+            [("if a; then ", "; fi"), ("{ ", "; }"), ("( ", " )"), ("a \"$(", ")\""), ("a | (", "; b)")]
+        {
             let text = [open.repeat(190), "a;".repeat(1000), "a".into(), close.repeat(190)].concat();
             let formatted = format(&text).unwrap();
             assert!(formatted.len() < 40 * text.len() && format(&formatted).unwrap() == formatted, "{open}");
