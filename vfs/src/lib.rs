@@ -22,7 +22,6 @@ pub use tree::{
     Permission, Shortlist, Sys, Tree, TreeSettings, Ungated, Version,
 };
 pub mod store;
-#[cfg(unix)]
 pub mod transfer;
 
 pub use store::{Branch, Collected, Commit, Durability, Log, Retention, Store, StoreError, StoreOptions, Verified};

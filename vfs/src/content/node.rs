@@ -34,10 +34,15 @@ impl Hash {
         Hash(hasher.finalize().into())
     }
 
+    /// Whether this is the hash of a chunk of data.
+    pub(crate) fn is_of_data(&self, bytes: &[u8]) -> bool {
+        *self == Hash::of_data(bytes)
+    }
+
     /// Whether this is the hash of a stored chunk, be that data or a list.
     pub(crate) fn is_of_chunk(&self, bytes: &[u8]) -> bool {
         let members = bytes.chunks(REFERENCE).filter_map(|reference| reference.last_chunk().copied().map(Hash));
-        *self == Hash::of_data(bytes) || *self == Hash::of_hashes(members)
+        self.is_of_data(bytes) || *self == Hash::of_hashes(members)
     }
 
     /// The hash itself.
@@ -343,6 +348,16 @@ pub(super) fn encode(children: &[Node], id_of: impl Fn(&Node) -> ChunkId) -> Vec
         bytes.extend(child.hash().0);
     }
     bytes
+}
+
+/// A stored list with other ids for its members, unless one has none.
+pub(crate) fn renumber_list(list: &[u8], new_id: impl Fn(ChunkId) -> Option<ChunkId>) -> Option<Vec<u8>> {
+    let mut list = list.to_vec();
+    for reference in list.chunks_mut(REFERENCE) {
+        let id = reference.first_chunk_mut()?;
+        *id = new_id(ChunkId(i64::from_le_bytes(*id)))?.0.to_le_bytes();
+    }
+    Some(list)
 }
 
 /// The children in `bytes`, if they add up to `parent`.

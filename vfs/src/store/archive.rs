@@ -9,6 +9,7 @@ use bstr::BString;
 
 use super::Key;
 use super::backend::{BranchId, Head, Layer, Logged, Result};
+use super::copy::Frozen;
 use crate::Time;
 use crate::content::{ChunkId, Hash};
 
@@ -87,6 +88,9 @@ pub(super) trait Archive: Inventory {
 
     /// What the database's own check finds wrong.
     fn check(&self) -> Result<Vec<String>>;
+
+    /// The store as it is now, for a copy.
+    fn freeze(&self) -> Result<Box<dyn Frozen + '_>>;
 
     /// Writes one state of the whole store to a new file.
     fn backup(&self, to: &Path) -> Result<()>;

@@ -94,12 +94,29 @@ pub(super) struct Batch<'a> {
     pub writes: Vec<(Logged, Slot)>,
 }
 
+/// All that a commit has to ask once nobody else can write. The branch stays locked while it asks, so it asks once.
+#[derive(Clone, Copy)]
+pub(super) struct Inquiry<'a> {
+    /// The snapshot that the changes were made on.
+    pub since: Layer,
+    pub token: Token,
+    /// The branch's present tree.
+    pub layers: &'a [Layer],
+    pub keys: &'a [Key],
+}
+
+pub(super) struct Findings {
+    /// The commit after the snapshot that has the token.
+    pub landed: Option<u64>,
+    /// What the branch's commits after the snapshot did, touches aside.
+    pub log: Vec<Logged>,
+    /// The entry at each key.
+    pub rows: Vec<Option<Row>>,
+}
+
 /// The reads that work both inside and outside a transaction.
 pub(super) trait Rows: ChunkSource {
     fn head(&self, branch: BranchId) -> Result<Head>;
-
-    /// The entry at each key, from the first layer that has a slot for it.
-    fn lookup(&self, layers: &[Layer], keys: &[Key]) -> Result<Vec<Option<Row>>>;
 }
 
 pub(super) trait Backend: Rows + Archive + Send + Sync {
@@ -107,6 +124,9 @@ pub(super) trait Backend: Rows + Archive + Send + Sync {
 
     /// The branch that made a commit.
     fn branch_of(&self, commit: u64) -> Result<Option<BranchId>>;
+
+    /// The entry at each key, from the first layer that has a slot for it.
+    fn lookup(&self, layers: &[Layer], keys: &[Key]) -> Result<Vec<Option<Row>>>;
 
     /// For each directory, its slots in order of their names, each from the first layer that has it.
     fn list(&self, layers: &[Layer], dirs: &[NodeId]) -> Result<Vec<Vec<(BString, Slot)>>>;
@@ -128,19 +148,16 @@ pub(super) trait Backend: Rows + Archive + Send + Sync {
 
 /// Dropping a transaction rolls it back.
 pub(super) trait Transaction: Rows {
-    /// The commit after `since` that has this token.
-    fn find_commit(&self, since: Layer, token: Token) -> Result<Option<u64>>;
-
-    /// What the branch's commits after `since` did, touches aside.
-    fn log_after(&self, since: Layer) -> Result<Vec<Logged>>;
+    fn inquire(&self, inquiry: &Inquiry) -> Result<(Head, Findings)>;
 
     /// Stores the chunks that are not there yet, with their signatures, and gives the id of each. No id is ever used twice.
     ///
-    /// A list that is there with other bytes is an unused one whose members were collected, and is replaced.
+    /// A list that is there with other bytes has other copies of its members, which may be collected, and is not reused.
     fn put_chunks(&self, chunks: &[NewChunk]) -> Result<Vec<ChunkId>>;
 
-    /// Adds a commit, moves the rows it replaces to the history, and gives its number.
-    fn write(&self, branch: &Lineage, batch: &Batch) -> Result<u64>;
+    /// Adds a commit, moves the rows it replaces to the history, ends the transaction, and gives the commit's number.
+    /// If there is no telling whether that happened, the error is [`StoreError::InDoubt`].
+    fn commit_batch(self: Box<Self>, branch: &Lineage, batch: &Batch) -> Result<u64>;
 
     fn set_lease(&self, branch: BranchId, lease: Option<Lease>) -> Result<()>;
 

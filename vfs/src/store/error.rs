@@ -2,18 +2,18 @@
 
 /// A failure of the store itself, as opposed to a failure of a command that uses it.
 ///
-/// `store` is the store's name as the user gave it.
+/// `store` is the store's name as the user gave it, or a URL without its password.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the fields are the blanks of each message")]
 pub enum StoreError {
-    /// There is no such file.
+    /// There is no such file or schema.
     #[error("{store}: no such store")]
     Missing { store: String },
-    /// The file is not a database, or is another program's.
+    /// The file is not a database, or it or the schema is another program's.
     #[error("{store}: not a wentle store")]
     Foreign { store: String },
-    /// A later version of wentle wrote the file.
+    /// A later version of wentle wrote the store.
     #[error("{store}: the store has format {found} and this wentle reads up to format {supported}; upgrade wentle")]
     Newer { store: String, found: u32, supported: u32 },
     /// Someone else held a lock for longer than we wait.
@@ -28,6 +28,20 @@ pub enum StoreError {
     /// Any other failure of the file or the database.
     #[error("{store}: {detail}")]
     Failed { store: String, detail: String },
+    /// The server cannot be reached, or the connection to it was lost. A later call connects again.
+    #[error("{store}: cannot reach the server: {detail}")]
+    Unreachable { store: String, detail: String },
+    /// The connection was lost during a commit, and the server did not come back in time to say whether that landed.
+    #[error(
+        "{store}: the server was lost during a commit ({detail}); it saved all of it or none, and the log will tell"
+    )]
+    InDoubt { store: String, detail: String },
+    /// The name is a URL that cannot be used. The message quotes none of it.
+    #[error("{0}")]
+    BadUrl(String),
+    /// Something is already where a copy or a backup was to go.
+    #[error("{store}: already exists and is not empty; a copy replaces nothing")]
+    NotEmpty { store: String },
     /// There is no such branch.
     #[error("no branch named '{0}'")]
     NoBranch(String),

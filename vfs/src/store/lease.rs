@@ -5,7 +5,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use super::backend::{Head, Lease, Result, Token, Transaction};
 use super::changes::new_token;
@@ -15,7 +15,9 @@ use crate::Time;
 const MAX_LEASE: Duration = Duration::from_secs(60);
 /// How long a lease outlasts the start of a wait. Giving it up at once would let any writer with a hook starve.
 const GRACE: Duration = Duration::from_millis(20);
-const POLL: Duration = Duration::from_millis(1);
+/// A waiter asks less often as it waits, since each question may be a round trip to a busy server.
+const SHORTEST_POLL: Duration = Duration::from_millis(1);
+const LONGEST_POLL: Duration = Duration::from_millis(10);
 
 /// A lease, which is given back on drop.
 pub(super) struct HeldLease {
@@ -76,7 +78,7 @@ impl Drop for HeldLease {
 }
 
 pub(super) fn acquire(store: &Store, limit: Duration) -> Result<(Head, HeldLease)> {
-    let (transaction, head) = begin(store, None)?;
+    let (transaction, head, ()) = begin(store, None, |transaction| Ok((transaction.head(store.0.lineage.id)?, ())))?;
     let token = new_token();
     let length = limit.min(MAX_LEASE);
     let until = (SystemTime::now() + length).into();
@@ -85,8 +87,12 @@ pub(super) fn acquire(store: &Store, limit: Duration) -> Result<(Head, HeldLease
     Ok((head, HeldLease { store: store.clone(), token, length, released: false.into() }))
 }
 
-/// Starts a transaction once the branch has no lease but `own`.
-pub(super) fn begin(store: &Store, own: Option<Token>) -> Result<(Box<dyn Transaction + '_>, Head)> {
+/// Starts a transaction once the branch has no lease but `own`. `ask` reads the head, and whatever else is wanted.
+pub(super) fn begin<T>(
+    store: &Store,
+    own: Option<Token>,
+    ask: impl Fn(&dyn Transaction) -> Result<(Head, T)>,
+) -> Result<(Box<dyn Transaction + '_>, Head, T)> {
     if let Some(commit) = store.0.pinned {
         return Err(StoreError::Pinned(commit));
     }
@@ -94,13 +100,15 @@ pub(super) fn begin(store: &Store, own: Option<Token>) -> Result<(Box<dyn Transa
     let is_taken = |head: &Head| head.lease.is_some_and(|lease| Some(lease.holder) != own && is_live(lease));
     loop {
         let transaction = backend.begin(branch)?;
-        let head = store.pin(transaction.head(branch))?;
+        let (head, answer) = ask(&*transaction).map_err(|error| store.unless_deleted(error))?;
+        let head = store.pin(Ok(head))?;
         if !is_taken(&head) {
-            return Ok((transaction, head));
+            return Ok((transaction, head, answer));
         }
         drop(transaction);
+        let started = Instant::now();
         while is_taken(&backend.head(branch)?) {
-            thread::sleep(POLL);
+            thread::sleep((started.elapsed() / 8).clamp(SHORTEST_POLL, LONGEST_POLL));
         }
     }
 }

@@ -6,12 +6,16 @@ mod archive;
 mod backend;
 mod changes;
 mod commit;
+mod copy;
 mod entry;
 mod error;
 mod hints;
 mod history;
 mod lease;
+mod location;
 mod plan;
+#[cfg(feature = "postgres")]
+mod postgres;
 mod row;
 mod snapshot;
 mod sqlite;
@@ -28,6 +32,7 @@ pub use changes::{ChangeSet, Outcome, ReadSet};
 pub use entry::{Body, Entry, Key, Listing, NodeId};
 pub use error::StoreError;
 pub use history::{Branch, Collected, Commit, Log, Retention, Verified};
+use location::Location;
 pub use snapshot::{Snapshot, Subtree};
 use sqlite::Sqlite;
 
@@ -56,6 +61,8 @@ struct Shared {
 }
 
 /// What a commit survives once it is acknowledged. At either setting the store stays intact and holds whole commits.
+///
+/// On PostgreSQL both survive a power cut, unless `synchronous_commit` is turned off there. `Power` turns it on again.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Durability {
@@ -100,11 +107,16 @@ impl StoreOptions {
         self
     }
 
-    /// Opens the main branch of the store in a file.
-    pub fn open(self, path: impl AsRef<Path>) -> Result<Store, StoreError> {
-        let backend = Sqlite::open(path.as_ref(), &self)?;
-        let file = backend.file().map(Path::to_owned);
-        Store::on_branch(Arc::new(backend), MAIN_BRANCH, file, self)
+    /// Opens the main branch of the store in a file or at a URL, as [`Store::open`] does.
+    pub fn open(self, location: impl AsRef<Path>) -> Result<Store, StoreError> {
+        match Location::of(location.as_ref())? {
+            Location::File(path) => {
+                let backend = Sqlite::open(path, &self)?;
+                let file = backend.file().map(Path::to_owned);
+                Store::on_branch(Arc::new(backend), MAIN_BRANCH, file, self)
+            }
+            Location::Server(url) => Store::on_branch(location::open_server(url, &self)?, MAIN_BRANCH, None, self),
+        }
     }
 
     /// Makes a store in memory.
@@ -130,13 +142,22 @@ impl Store {
     }
 
     /// Opens the store in a file, and creates it if there is none.
-    pub fn open(path: impl AsRef<Path>) -> Result<Store, StoreError> {
-        Store::options().open(path)
+    ///
+    /// With the feature `postgres`, a `postgres://` or `postgresql://` URL names a store on a server, which many
+    /// machines can share. It takes libpq's usual parameters and `PG*` variables, and the stores that a process opens
+    /// with the same settings share one pool of connections.
+    ///
+    /// ```no_run
+    /// let store = wentle_vfs::Store::open("postgres://agent@localhost/app?schema=notes")?;
+    /// # Ok::<(), wentle_vfs::StoreError>(())
+    /// ```
+    pub fn open(location: impl AsRef<Path>) -> Result<Store, StoreError> {
+        Store::options().open(location)
     }
 
-    /// Opens the store in a file that must exist.
-    pub fn open_existing(path: impl AsRef<Path>) -> Result<Store, StoreError> {
-        Store::options().create(false).open(path)
+    /// Opens a store that must exist, in a file or at a URL.
+    pub fn open_existing(location: impl AsRef<Path>) -> Result<Store, StoreError> {
+        Store::options().create(false).open(location)
     }
 
     fn on_branch(
@@ -205,9 +226,14 @@ impl Store {
                 Some(commit) if commit < head.horizon => Err(StoreError::Expired),
                 pinned => Ok(Head { commit: pinned.unwrap_or(head.commit), ..head }),
             },
-            Ok(_) | Err(StoreError::Expired) => Err(StoreError::NoBranch(self.0.branch.clone())),
-            Err(error) => Err(error),
+            Ok(_) => Err(self.unless_deleted(StoreError::Expired)),
+            Err(error) => Err(self.unless_deleted(error)),
         }
+    }
+
+    /// A head that has expired is that of a deleted branch.
+    fn unless_deleted(&self, error: StoreError) -> StoreError {
+        if error == StoreError::Expired { StoreError::NoBranch(self.0.branch.clone()) } else { error }
     }
 
     /// The tree as it is now.

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use bstr::BString;
 use foldhash::{HashMap, HashSet};
 
-use super::backend::{Batch, Effect, Layer, Logged, Result, Slot, Transaction};
+use super::backend::{Batch, Effect, Logged, Result, Slot, Transaction};
 use super::changes::{Change, new_token};
 use super::row::{Row, RowBody};
 use super::{Body, ChangeSet, Entry, Key, NodeId, ReadSet, Snapshot, StoreError};
@@ -89,12 +89,15 @@ impl<'a> Plan<'a> {
         }
     }
 
-    /// Reads what is at each key now.
-    pub fn load(&mut self, transaction: &dyn Transaction, layers: &[Layer]) -> Result<()> {
-        let is_old = |key: &Key| !self.snapshot.is_new(key.parent);
-        let keys: Vec<Key> = self.edits.keys().filter(|key| is_old(key)).cloned().collect();
-        let edits = self.edits.iter_mut().filter(|(key, _)| is_old(key));
-        for ((_, edit), row) in edits.zip(transaction.lookup(layers, &keys)?) {
+    /// The keys whose present entries the plan needs.
+    pub fn keys(&self) -> Vec<Key> {
+        self.edits.keys().filter(|key| !self.snapshot.is_new(key.parent)).cloned().collect()
+    }
+
+    /// Takes what is now at each of [`keys`](Self::keys).
+    pub fn load(&mut self, rows: Vec<Slot>) {
+        let edits = self.edits.iter_mut().filter(|(key, _)| !self.snapshot.is_new(key.parent));
+        for ((_, edit), row) in edits.zip(rows) {
             edit.before = row;
         }
         let kept: HashSet<NodeId> = self.directories_after().map(|(id, _)| id).collect();
@@ -103,7 +106,6 @@ impl<'a> Plan<'a> {
                 self.reads.names(dir.id);
             }
         }
-        Ok(())
     }
 
     /// What the changes themselves depend on.

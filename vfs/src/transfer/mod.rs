@@ -18,7 +18,7 @@ pub use import::import;
 
 use crate::store::{Store, StoreError};
 
-/// How far an import or export has come.
+/// How far an import, an export or a copy has come.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Progress {

@@ -158,6 +158,10 @@ fn needs(rows: &[BranchRow]) -> BTreeMap<i64, Kept> {
     needs
 }
 
+fn latest(inventory: &dyn Inventory) -> Result<u64> {
+    Ok(inventory.branches()?.iter().map(|row| row.head.commit).max().unwrap_or(0))
+}
+
 /// The deletion of unused chunks.
 pub(in crate::store) struct Sweep<'a> {
     store: &'a Store,
@@ -172,10 +176,12 @@ impl<'a> Sweep<'a> {
     pub fn plan(store: &'a Store) -> Result<Sweep<'a>> {
         let backend = &*store.0.backend;
         let mut sweep = Sweep { store, candidates: backend.chunk_ids()?, used: HashSet::default(), marked: 0 };
+        // Branches commit out of order. Only with writers held off is every commit up to the latest one visible.
+        let settled = latest(&*backend.begin_upkeep()?)?;
         // Another collection may take a chunk from under this one. Under the lock, only damage can.
-        if let Err(StoreError::Corrupt { .. }) = sweep.mark(backend) {
+        if let Err(StoreError::Corrupt { .. }) = sweep.mark(backend, settled) {
             sweep.used.clear();
-            sweep.mark(&*backend.begin_upkeep()?)?;
+            sweep.mark(&*backend.begin_upkeep()?, settled)?;
         }
         sweep.candidates.retain(|id| !sweep.used.contains(id));
         Ok(sweep)
@@ -187,7 +193,7 @@ impl<'a> Sweep<'a> {
         // A list of chunks is newer than its members, and goes first.
         for batch in std::mem::take(&mut self.candidates).rchunks(CHUNKS_A_BATCH) {
             let upkeep = self.store.0.backend.begin_upkeep()?;
-            self.mark(&*upkeep)?;
+            self.mark(&*upkeep, latest(&*upkeep)?)?;
             let unused: Vec<ChunkId> = batch.iter().copied().filter(|id| !self.used.contains(id)).collect();
             upkeep.delete_chunks(&unused)?;
             upkeep.commit()?;
@@ -197,9 +203,8 @@ impl<'a> Sweep<'a> {
         Ok(deleted)
     }
 
-    /// Marks the chunks of the versions that have been written since the last time.
-    fn mark(&mut self, inventory: &dyn Inventory) -> Result<()> {
-        let latest = inventory.branches()?.iter().map(|row| row.head.commit).max().unwrap_or(0);
+    /// Marks the chunks of the versions that have been written since the last time, up to `latest` at least.
+    fn mark(&mut self, inventory: &dyn Inventory, latest: u64) -> Result<()> {
         if latest == self.marked {
             return Ok(());
         }

@@ -22,12 +22,16 @@ pub use verify::Verified;
 use super::Store;
 use super::archive::Span;
 use super::backend::{BranchId, Head, Result};
+use super::location::Location;
 
 impl Store {
     /// Copies the whole store, with its branches and history, to a new file. Others may go on writing meanwhile: the
     /// copy is of one moment.
     pub fn backup(&self, to: impl AsRef<Path>) -> Result<()> {
-        self.0.backend.backup(to.as_ref())
+        match Location::of(to.as_ref())? {
+            Location::File(file) => self.0.backend.backup(file),
+            Location::Server(_) => self.copy_to(to, |_| {}),
+        }
     }
 
     /// The branches that made this one's commits after the horizon, with the numbers to look at, newest first.

@@ -5,11 +5,12 @@ use std::path::Path;
 use rusqlite::{Connection, OptionalExtension, params};
 
 use super::read::{self, unsigned};
-use super::{Sql, Sqlite, Writing, file, run};
+use super::{Open, Sql, Sqlite, file, run};
 use crate::Time;
 use crate::content::{ChunkId, Hash};
 use crate::store::archive::{Archive, BranchRow, Chunk, CommitRow, Inventory, Kept, Span, Upkeep, VersionRow};
 use crate::store::backend::{BranchId, Layer, Logged, Result};
+use crate::store::copy::Frozen;
 use crate::store::{Key, NodeId};
 
 fn branches(connection: &Connection) -> Sql<Vec<BranchRow>> {
@@ -59,7 +60,7 @@ impl Inventory for Sqlite {
     }
 }
 
-impl Inventory for Writing<'_> {
+impl Inventory for Open<'_> {
     fn branches(&self) -> Result<Vec<BranchRow>> {
         self.with(branches)
     }
@@ -117,13 +118,17 @@ impl Archive for Sqlite {
         self.with(|connection| connection.prepare(sql)?.query_and_then([], |row| Ok(row.get(0)?))?.collect())
     }
 
+    fn freeze(&self) -> Result<Box<dyn Frozen + '_>> {
+        Ok(Box::new(self.transaction("BEGIN")?))
+    }
+
     fn backup(&self, to: &Path) -> Result<()> {
         let connection = self.pool.take().map_err(|fault| fault.named(&self.name))?;
         file::backup(&connection, to).map_err(|fault| fault.named(&to.display().to_string()))
     }
 }
 
-impl Upkeep for Writing<'_> {
+impl Upkeep for Open<'_> {
     fn set_horizon(&self, branch: BranchId, horizon: u64) -> Result<()> {
         let sql = "UPDATE branches SET horizon = ? WHERE id = ?";
         self.with(|connection| Ok(connection.execute(sql, [horizon as i64, branch.0]).map(drop)?))

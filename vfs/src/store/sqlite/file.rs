@@ -31,24 +31,30 @@ fn count(rows: usize, row: rusqlite::Result<()>) -> rusqlite::Result<usize> {
     row.map(|()| rows + 1)
 }
 
-/// The copy gets its name only once it is whole.
 pub(super) fn backup(connection: &Connection, to: &Path) -> Sql<()> {
-    let failed = |detail: String| Fault::Store(StoreError::Failed { store: to.display().to_string(), detail });
-    let io_failed = |error: io::Error| failed(error.to_string());
+    write_new(to, connection.path().map(Path::new), |partial| copy(connection, partial))
+}
+
+/// Has `write` fill a file that gets its name only once it is whole. It gets the permissions of `like`, so that a
+/// private store has a private copy.
+pub(super) fn write_new(to: &Path, like: Option<&Path>, write: impl FnOnce(&Path) -> Sql<()>) -> Sql<()> {
+    let store = || to.display().to_string();
+    let io_failed = |error: io::Error| Fault::Store(StoreError::Failed { store: store(), detail: error.to_string() });
     let refuse_existing = || match to.symlink_metadata() {
-        Ok(_) => Err(failed("already exists; a backup replaces no file".into())),
-        Err(_) => Ok(()),
+        Ok(metadata) if !metadata.is_file() || metadata.len() > 0 => {
+            Err(Fault::Store(StoreError::NotEmpty { store: store() }))
+        }
+        _ => Ok(()),
     };
     refuse_existing()?;
-    let name = format!(".wentle-backup-{:x}", u128::from_le_bytes(new_token()));
+    let name = format!(".wentle-partial-{:x}", u128::from_le_bytes(new_token()));
     let partial = path::absolute(to).map_err(io_failed)?.with_file_name(name);
     fs::File::create_new(&partial).map_err(io_failed)?;
     let finish = || {
-        // A private store gets a private copy.
-        if let Some(source) = connection.path().and_then(|source| fs::metadata(source).ok()) {
-            fs::set_permissions(&partial, source.permissions()).map_err(io_failed)?;
+        if let Some(model) = fs::metadata(to).ok().or_else(|| fs::metadata(like?).ok()) {
+            fs::set_permissions(&partial, model.permissions()).map_err(io_failed)?;
         }
-        copy(connection, &partial)?;
+        write(&partial)?;
         fs::File::open(&partial).and_then(|file| file.sync_all()).map_err(io_failed)?;
         refuse_existing()?;
         fs::rename(&partial, to).map_err(io_failed)

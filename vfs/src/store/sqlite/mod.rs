@@ -5,6 +5,7 @@ mod file;
 mod open;
 mod pool;
 mod read;
+mod tables;
 mod write;
 
 use std::path::Path;
@@ -13,8 +14,9 @@ use bstr::BString;
 use rusqlite::{Connection, ErrorCode, ffi};
 
 use self::pool::{Pool, Pooled};
+pub(super) use self::tables::create;
 use super::backend::{
-    Backend, Batch, BranchId, Head, Layer, Lease, Lineage, Logged, Result, Rows, Slot, Token, Transaction,
+    Backend, Batch, BranchId, Findings, Head, Inquiry, Layer, Lease, Lineage, Result, Rows, Slot, Transaction,
 };
 use super::row::Row;
 use super::{Key, NodeId, StoreError, StoreOptions};
@@ -100,11 +102,15 @@ impl Sqlite {
         self.pool.take().and_then(|connection| work(&connection)).map_err(|fault| fault.named(&self.name))
     }
 
-    fn writing(&self) -> Result<Writing<'_>> {
+    fn writing(&self) -> Result<Open<'_>> {
+        self.transaction("BEGIN IMMEDIATE")
+    }
+
+    fn transaction(&self, begin: &str) -> Result<Open<'_>> {
         let connection = self.pool.take().map_err(|fault| fault.named(&self.name))?;
-        let writing = Writing { name: &self.name, connection };
-        writing.with(|connection| run(connection, "BEGIN IMMEDIATE"))?;
-        Ok(writing)
+        let open = Open { name: &self.name, connection };
+        open.with(|connection| run(connection, begin))?;
+        Ok(open)
     }
 
     /// Runs several statements under one read lock, which costs less than one each, and sees one state.
@@ -145,10 +151,6 @@ impl Rows for Sqlite {
     fn head(&self, branch: BranchId) -> Result<Head> {
         self.with(|connection| read::head(connection, branch))
     }
-
-    fn lookup(&self, layers: &[Layer], keys: &[Key]) -> Result<Vec<Option<Row>>> {
-        self.reading(|connection| read::lookup(connection, layers, keys))
-    }
 }
 
 impl Backend for Sqlite {
@@ -160,6 +162,10 @@ impl Backend for Sqlite {
         self.with(|connection| read::branch_of(connection, commit))
     }
 
+    fn lookup(&self, layers: &[Layer], keys: &[Key]) -> Result<Vec<Option<Row>>> {
+        self.reading(|connection| read::lookup(connection, layers, keys))
+    }
+
     fn list(&self, layers: &[Layer], dirs: &[NodeId]) -> Result<Vec<Vec<(BString, Slot)>>> {
         self.reading(|connection| read::list(connection, layers, dirs))
     }
@@ -169,19 +175,19 @@ impl Backend for Sqlite {
     }
 }
 
-/// A connection that holds the file's write lock.
-struct Writing<'a> {
+/// A connection in a transaction.
+struct Open<'a> {
     name: &'a str,
     connection: Pooled<'a>,
 }
 
-impl Writing<'_> {
+impl Open<'_> {
     fn with<T>(&self, work: impl FnOnce(&Connection) -> Sql<T>) -> Result<T> {
         work(&self.connection).map_err(|fault| fault.named(self.name))
     }
 }
 
-impl ChunkSource for Writing<'_> {
+impl ChunkSource for Open<'_> {
     fn read_chunks(&self, reads: &mut [ChunkRead]) -> Result<()> {
         self.with(|connection| read::chunks(connection, reads))
     }
@@ -195,31 +201,24 @@ impl ChunkSource for Writing<'_> {
     }
 }
 
-impl Rows for Writing<'_> {
+impl Rows for Open<'_> {
     fn head(&self, branch: BranchId) -> Result<Head> {
         self.with(|connection| read::head(connection, branch))
     }
-
-    fn lookup(&self, layers: &[Layer], keys: &[Key]) -> Result<Vec<Option<Row>>> {
-        self.with(|connection| read::lookup(connection, layers, keys))
-    }
 }
 
-impl Transaction for Writing<'_> {
-    fn find_commit(&self, since: Layer, token: Token) -> Result<Option<u64>> {
-        self.with(|connection| read::find_commit(connection, since, token))
-    }
-
-    fn log_after(&self, since: Layer) -> Result<Vec<Logged>> {
-        self.with(|connection| read::log_after(connection, since))
+impl Transaction for Open<'_> {
+    fn inquire(&self, inquiry: &Inquiry) -> Result<(Head, Findings)> {
+        self.with(|connection| read::inquire(connection, inquiry))
     }
 
     fn put_chunks(&self, chunks: &[NewChunk]) -> Result<Vec<ChunkId>> {
         self.with(|connection| write::chunks(connection, chunks))
     }
 
-    fn write(&self, branch: &Lineage, batch: &Batch) -> Result<u64> {
-        self.with(|connection| write::commit(connection, branch, batch))
+    fn commit_batch(self: Box<Self>, branch: &Lineage, batch: &Batch) -> Result<u64> {
+        let number = self.with(|connection| write::commit(connection, branch, batch))?;
+        Transaction::commit(self).map(|()| number)
     }
 
     fn set_lease(&self, branch: BranchId, lease: Option<Lease>) -> Result<()> {

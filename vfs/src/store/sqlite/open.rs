@@ -31,7 +31,7 @@ pub(super) fn memory(options: &StoreOptions) -> Sql<Pool> {
     let connection = Connection::open_in_memory()?;
     keep_statements(&connection)?;
     connection.execute_batch("PRAGMA auto_vacuum = INCREMENTAL")?;
-    create_tables(&connection, options)?;
+    create_store(&connection, options)?;
     Ok(Pool::for_memory(connection))
 }
 
@@ -63,6 +63,17 @@ pub(super) fn file(path: &Path, name: &str, options: &StoreOptions) -> Sql<Pool>
     }
     configure(&connection, options)?;
     Ok(Pool::for_file(connection, path, options))
+}
+
+/// A store with no rows, in an empty file that is thrown away unless all goes well, and so needs no journal on disk.
+pub(super) fn blank(path: &Path) -> Sql<Connection> {
+    let connection = Connection::open(path)?;
+    keep_statements(&connection)?;
+    connection.pragma_update(None, "page_size", PAGE_SIZE)?;
+    connection
+        .execute_batch("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF")?;
+    create_tables(&connection)?;
+    Ok(connection)
 }
 
 /// A further connection to a file that has been checked.
@@ -143,16 +154,20 @@ fn create_in_file(connection: &Connection, name: &str, options: &StoreOptions) -
     }
     connection.execute_batch("BEGIN IMMEDIATE")?;
     if inspect(connection, name)? == State::Blank {
-        create_tables(connection, options)?;
+        create_store(connection, options)?;
     }
     Ok(connection.execute_batch("COMMIT")?)
 }
 
-fn create_tables(connection: &Connection, options: &StoreOptions) -> Sql<()> {
-    connection.execute_batch("SAVEPOINT tables")?;
+fn create_tables(connection: &Connection) -> Sql<()> {
     connection.pragma_update(None, "application_id", APPLICATION_ID)?;
     connection.pragma_update(None, "user_version", FORMAT)?;
-    connection.execute_batch(include_str!("schema.sql"))?;
+    Ok(connection.execute_batch(include_str!("schema.sql"))?)
+}
+
+fn create_store(connection: &Connection, options: &StoreOptions) -> Sql<()> {
+    connection.execute_batch("SAVEPOINT tables")?;
+    create_tables(connection)?;
     connection.execute("INSERT INTO branches (name, base, head, next_id) VALUES (?, 0, 0, 0)", [MAIN_BRANCH])?;
     let main = Lineage { id: BranchId(connection.last_insert_rowid()), ancestors: Vec::new() };
     write::commit(connection, &main, &plan::first_batch(options.created))?;

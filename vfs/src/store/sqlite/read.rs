@@ -8,7 +8,9 @@ use super::{Fault, Sql};
 use crate::Time;
 use crate::content::{ChunkId, ChunkRead};
 use crate::index::{self, SignatureRow};
-use crate::store::backend::{BranchId, Effect, Head, Layer, Lease, Lineage, Logged, Slot, Token, merge};
+use crate::store::backend::{
+    BranchId, Effect, Findings, Head, Inquiry, Layer, Lease, Lineage, Logged, Slot, Token, merge,
+};
 use crate::store::row::Row;
 use crate::store::{Key, NodeId, StoreError};
 
@@ -52,12 +54,24 @@ pub(super) fn branch_of(connection: &Connection, commit: u64) -> Sql<Option<Bran
     Ok(select.query_row([commit as i64], |row| row.get(0).map(BranchId)).optional()?)
 }
 
-pub(super) fn find_commit(connection: &Connection, since: Layer, token: Token) -> Sql<Option<u64>> {
+pub(super) fn inquire(
+    connection: &Connection,
+    &Inquiry { since, token, layers, keys }: &Inquiry,
+) -> Sql<(Head, Findings)> {
+    let head = head(connection, since.branch)?;
+    let (landed, log) = match head.commit == since.commit {
+        true => (None, Vec::new()),
+        false => (find_commit(connection, since, token)?, log_after(connection, since)?),
+    };
+    Ok((head, Findings { landed, log, rows: lookup(connection, layers, keys)? }))
+}
+
+fn find_commit(connection: &Connection, since: Layer, token: Token) -> Sql<Option<u64>> {
     let mut select = connection.prepare_cached("SELECT number FROM commits WHERE number > ? AND token = ?")?;
     Ok(select.query_row(params![since.commit as i64, token], |row| unsigned(row, 0)).optional()?)
 }
 
-pub(super) fn log_after(connection: &Connection, since: Layer) -> Sql<Vec<Logged>> {
+fn log_after(connection: &Connection, since: Layer) -> Sql<Vec<Logged>> {
     let sql = "SELECT parent, name, path, effect FROM changes WHERE branch = ? AND number > ? AND effect != ?";
     let mut select = connection.prepare_cached(sql)?;
     let mut rows = select.query(params![since.branch.0, since.commit as i64, Effect::Touched as u8])?;

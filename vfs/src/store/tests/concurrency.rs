@@ -4,11 +4,20 @@ use std::thread;
 
 use super::*;
 
+on_each_backend!(
+    a_change_to_what_was_read_or_written_is_a_conflict,
+    appends_and_new_names_in_one_directory_commute,
+    new_directories_that_took_the_same_id_stay_apart,
+    a_commit_tried_twice_is_applied_once,
+    a_lease_ends_when_dropped_or_overdue,
+    racing_writers_lose_nothing,
+);
+
 type Action = fn(&mut Call) -> &mut Call;
 
 /// Starts both calls on the same tree, commits `first`, and then tries `second`.
-fn race(first: Action, second: Action) -> (Outcome, Picture) {
-    let store = Store::memory().unwrap();
+fn race(place: &Place, first: Action, second: Action) -> (Outcome, Picture) {
+    let store = place.store();
     Call::on(&store).write("/tmp/f", "0").commit();
     let mut late = Call::on(&store);
     second(&mut late);
@@ -27,8 +36,7 @@ fn lists(call: &mut Call, record: fn(&mut ReadSet, NodeId)) -> &mut Call {
     call.write("/out", "")
 }
 
-#[test]
-fn a_change_to_what_was_read_or_written_is_a_conflict() {
+fn a_change_to_what_was_read_or_written_is_a_conflict(place: &Place) {
     let cases: [(Action, Action, &str); 9] = [
         (|call| call.write("/tmp/f", "1"), |call| call.write("/tmp/f", "2"), "/tmp/f"),
         (|call| call.append("/tmp/f", "1"), |call| call.write("/tmp/f", "2"), "/tmp/f"),
@@ -41,26 +49,24 @@ fn a_change_to_what_was_read_or_written_is_a_conflict() {
         (|call| call.write("/home/agent/a", ""), |call| call.remove("/home/agent"), "/home/agent/a"),
     ];
     for (first, second, path) in cases {
-        let (outcome, after) = race(first, second);
+        let (outcome, after) = race(place, first, second);
         assert_eq!(outcome, Outcome::Conflict(path.into()));
-        assert_eq!(after, race(first, |call| call).1);
+        assert_eq!(after, race(place, first, |call| call).1);
     }
 }
 
-#[test]
-fn appends_and_new_names_in_one_directory_commute() {
-    let (_, after) = race(|call| call.append("/tmp/f", "1"), |call| call.append("/tmp/f", "2"));
+fn appends_and_new_names_in_one_directory_commute(place: &Place) {
+    let (_, after) = race(place, |call| call.append("/tmp/f", "1"), |call| call.append("/tmp/f", "2"));
     assert_eq!(after["/tmp/f"].as_deref(), Some("012"));
-    let (_, after) = race(|call| call.mkdir("/tmp/a"), |call| call.mkdir("/tmp/b"));
+    let (_, after) = race(place, |call| call.mkdir("/tmp/a"), |call| call.mkdir("/tmp/b"));
     assert!(after.contains_key("/tmp/a") && after.contains_key("/tmp/b"));
-    let (_, after) = race(|call| call.mkdir("/tmp/a"), |call| call.rename("/tmp", "/moved"));
+    let (_, after) = race(place, |call| call.mkdir("/tmp/a"), |call| call.rename("/tmp", "/moved"));
     assert!(after.contains_key("/moved/a"));
-    let (_, after) = race(|call| call.write("/tmp/f", "1"), |call| lists(call, ReadSet::names));
+    let (_, after) = race(place, |call| call.write("/tmp/f", "1"), |call| lists(call, ReadSet::names));
     assert!(after.contains_key("/out"));
 }
 
-#[test]
-fn new_directories_that_took_the_same_id_stay_apart() {
+fn new_directories_that_took_the_same_id_stay_apart(place: &Place) {
     fn make<'a>(call: &'a mut Call, name: &str) -> &'a mut Call {
         let (dir, file) = (call.snapshot.new_id(), call.snapshot.new_id());
         let content = Body::File(Content::from_bytes(name.as_bytes()));
@@ -69,22 +75,20 @@ fn new_directories_that_took_the_same_id_stay_apart() {
         call.reads.listing(dir);
         call
     }
-    let (_, after) = race(|call| make(call, "a"), |call| make(call, "b"));
+    let (_, after) = race(place, |call| make(call, "a"), |call| make(call, "b"));
     assert_eq!((after["/a/f"].as_deref(), after["/b/f"].as_deref()), (Some("a"), Some("b")));
 }
 
-#[test]
-fn a_commit_tried_twice_is_applied_once() {
-    let store = Store::memory().unwrap();
+fn a_commit_tried_twice_is_applied_once(place: &Place) {
+    let store = place.store();
     Call::on(&store).write("/f", "").commit();
     let mut call = Call::on(&store);
     assert_eq!(call.append("/f", "x").commit(), call.commit());
     assert_eq!(Call::on(&store).read("/f").unwrap(), "x");
 }
 
-#[test]
-fn a_lease_ends_when_dropped_or_overdue() {
-    let store = Store::memory().unwrap();
+fn a_lease_ends_when_dropped_or_overdue(place: &Place) {
+    let store = place.store();
     drop(store.exclusive_snapshot(Duration::MAX).unwrap());
     assert!(store.snapshot().unwrap().head.lease.is_none());
     let mut overdue = Call::new(store.exclusive_snapshot(Duration::from_millis(5)).unwrap());
@@ -92,10 +96,8 @@ fn a_lease_ends_when_dropped_or_overdue() {
     assert_eq!(overdue.write("/f", "2").outcome(), Outcome::Conflict("/f".into()));
 }
 
-#[test]
-fn racing_writers_lose_nothing() {
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("store");
+fn racing_writers_lose_nothing(place: &Place) {
+    let path = place.vacant();
     let lengthen = |mut call: Call| {
         let text = call.read("/count").unwrap_or_default();
         matches!(call.write("/count", &(text + "x")).outcome(), Outcome::Committed(_))

@@ -5,6 +5,14 @@ use bstr::BString;
 use super::*;
 use crate::store::history::Sweep;
 
+on_each_backend!(
+    the_log_of_a_path_follows_it_and_its_parents_through_renames_and_forks,
+    undo_refuses_by_name_what_would_lose_a_later_change,
+    a_fork_outlives_its_parent_and_a_deleted_branch_takes_no_commits,
+    a_chunk_that_is_reused_during_a_collection_stays,
+    a_list_whose_members_were_collected_is_not_reused,
+);
+
 pub(super) fn nothing() -> Retention {
     Retention::none().margin(Duration::ZERO)
 }
@@ -33,9 +41,8 @@ fn overlap(commit: u64, path: &str) -> Option<StoreError> {
     Some(StoreError::Overlap { commit, path: path.into() })
 }
 
-#[test]
-fn the_log_of_a_path_follows_it_and_its_parents_through_renames_and_forks() {
-    let store = Store::memory().unwrap();
+fn the_log_of_a_path_follows_it_and_its_parents_through_renames_and_forks(place: &Place) {
+    let store = place.store();
     Call::on(&store).mkdir("/a").commit();
     Call::on(&store).write("/a/f", "1").write("/a/other", "1").commit();
     Call::on(&store).rename("/a/f", "/a/g").commit();
@@ -50,9 +57,8 @@ fn the_log_of_a_path_follows_it_and_its_parents_through_renames_and_forks() {
     assert_eq!(fork.commit(5).err(), Some(StoreError::NoCommit(5)));
 }
 
-#[test]
-fn undo_refuses_by_name_what_would_lose_a_later_change() {
-    let store = Store::memory().unwrap();
+fn undo_refuses_by_name_what_would_lose_a_later_change(place: &Place) {
+    let store = place.store();
     assert_eq!(store.undo_last("me").err(), Some(StoreError::NothingToUndo));
     let made = Call::on(&store).mkdir("/d").commit();
     let first = Call::on(&store).write("/d/f", "1").commit();
@@ -75,9 +81,8 @@ fn undo_refuses_by_name_what_would_lose_a_later_change() {
     assert_sound(&store);
 }
 
-#[test]
-fn a_fork_outlives_its_parent_and_a_deleted_branch_takes_no_commits() {
-    let store = Store::memory().unwrap();
+fn a_fork_outlives_its_parent_and_a_deleted_branch_takes_no_commits(place: &Place) {
+    let store = place.store();
     let early = Call::on(&store).write("/f", "early").commit();
     Call::on(&store).write("/f", "late").commit();
     let parent = store.fork("parent").unwrap();
@@ -119,9 +124,8 @@ fn gc_shrinks_the_file_and_spares_recent_commits() {
     assert_eq!(running.snapshot.root(), Err(StoreError::Expired));
 }
 
-#[test]
-fn a_chunk_that_is_reused_during_a_collection_stays() {
-    let store = Store::memory().unwrap();
+fn a_chunk_that_is_reused_during_a_collection_stays(place: &Place) {
+    let store = place.store();
     let mut staged = [Content::from_bytes(large("a").as_bytes())];
     store.snapshot().unwrap().stage(&mut staged).unwrap();
     let sweep = Sweep::plan(&store).unwrap();
@@ -130,9 +134,8 @@ fn a_chunk_that_is_reused_during_a_collection_stays() {
     assert_sound(&store);
 }
 
-#[test]
-fn a_list_whose_members_were_collected_is_not_reused() {
-    let store = Store::memory().unwrap();
+fn a_list_whose_members_were_collected_is_not_reused(place: &Place) {
+    let store = place.store();
     let stage = |text: &str| store.snapshot().unwrap().stage(&mut [Content::from_bytes(text.as_bytes())]).unwrap();
     let longer = large("a") + "more\n";
     stage(&large("a"));

@@ -5,6 +5,8 @@ use std::collections::BTreeSet;
 use super::history::{assert_sound, large, nothing};
 use super::*;
 
+on_each_backend!(history_matches_the_model,);
+
 struct Random(u64);
 
 impl Random {
@@ -107,8 +109,8 @@ impl Model {
     }
 }
 
-fn run(seed: u64, texts: &[String]) {
-    let (mut random, main) = (Random(seed), Store::memory().unwrap());
+fn run(place: &Place, seed: u64, texts: &[String]) {
+    let (mut random, main) = (Random(seed), place.store());
     let first = Version { number: 1, tree: picture(&main.snapshot().unwrap()), moves_directories: true };
     let mut models = vec![Model { store: main.clone(), versions: vec![first] }];
     for step in 0..150 {
@@ -138,11 +140,10 @@ fn run(seed: u64, texts: &[String]) {
     assert_sound(&main);
 }
 
-#[test]
-fn history_matches_the_model() {
+fn history_matches_the_model(place: &Place) {
     let texts = ["", "a\n", "b\n", "c", "d\n", "e\n", &large("x")[..70_000]].map(String::from);
     for seed in 0..12 {
         println!("seed {seed}");
-        run(seed, &texts);
+        run(place, seed, &texts);
     }
 }

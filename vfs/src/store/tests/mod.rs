@@ -1,13 +1,18 @@
-//! Tests of the store, and the small client that they share.
+//! Tests of the store, most of them on each backend, and the small client that they share.
 
 mod concurrency;
+mod copy;
 mod files;
 mod history;
 mod history_model;
 mod model;
+mod place;
+#[cfg(feature = "postgres")]
+mod server;
 
 use std::collections::BTreeMap;
 
+use self::place::{Place, on_each_backend};
 use super::*;
 use crate::content::Content;
 

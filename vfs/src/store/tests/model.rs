@@ -6,6 +6,14 @@ use proptest::sample::Index;
 use super::*;
 use crate::content::tests::seeded;
 
+on_each_backend!(
+    the_store_agrees_with_a_model,
+    a_branch_has_only_its_own_history,
+    every_field_and_kind_of_entry_is_kept,
+    changes_that_make_no_tree_are_refused,
+    a_bounded_listing_has_only_whole_directories,
+);
+
 #[derive(Debug, Clone)]
 enum Step {
     Write(Index, String, String),
@@ -75,12 +83,9 @@ fn take(step: Step, call: &mut Call, model: &mut Picture) {
     }
 }
 
-proptest! {
-    #![proptest_config(seeded(48))]
-
-    #[test]
-    fn the_store_agrees_with_a_model(steps in prop::collection::vec((any::<Index>(), step()), 1..40)) {
-        let store = Store::memory().unwrap();
+fn the_store_agrees_with_a_model(place: &Place) {
+    proptest!(seeded(48), |(steps in prop::collection::vec((any::<Index>(), step()), 1..40))| {
+        let store = place.store();
         let first: Picture = ["", "/home", "/home/agent", "/tmp"].map(|path| (path.to_owned(), None)).into();
         // Each branch, with the number and the tree of every commit in its history.
         let mut branches = vec![(store, vec![(1, first)])];
@@ -109,12 +114,11 @@ proptest! {
                 prop_assert_eq!(&picture(&store.snapshot_at(*number).unwrap()), model);
             }
         }
-    }
+    });
 }
 
-#[test]
-fn a_branch_has_only_its_own_history() {
-    let main = Store::memory().unwrap();
+fn a_branch_has_only_its_own_history(place: &Place) {
+    let main = place.store();
     let fork = main.fork("fork").unwrap();
     let later = Call::on(&main).write("/a", "").commit();
     assert_eq!(fork.snapshot_at(later).err(), Some(StoreError::NoCommit(later)));
@@ -122,9 +126,8 @@ fn a_branch_has_only_its_own_history() {
     assert_eq!(main.branch("other").err(), Some(StoreError::NoBranch("other".into())));
 }
 
-#[test]
-fn every_field_and_kind_of_entry_is_kept() {
-    let store = Store::memory().unwrap();
+fn every_field_and_kind_of_entry_is_kept(place: &Place) {
+    let store = place.store();
     let mut call = Call::on(&store);
     let bodies = [Body::Whiteout, Body::Symlink("../\u{e9}".into()), Body::File(Content::from_bytes(b"x\n"))];
     let stamps = [Some(&b"host"[..]), Some(b""), None];
@@ -143,9 +146,8 @@ fn every_field_and_kind_of_entry_is_kept() {
     assert_eq!(Call::on(&store).entry("/tmp").unwrap().mode, 0o1777);
 }
 
-#[test]
-fn changes_that_make_no_tree_are_refused() {
-    let store = Store::memory().unwrap();
+fn changes_that_make_no_tree_are_refused(place: &Place) {
+    let store = place.store();
     let mistakes: [fn(&mut Call) -> &mut Call; 5] = [
         |call| call.rename("/home", "/home/agent/loop"),
         |call| call.rename("/home", "/a").rename("/home", "/b"),
@@ -159,4 +161,14 @@ fn changes_that_make_no_tree_are_refused() {
         assert!(matches!(call.snapshot.commit(&call.changes, &call.reads), Err(StoreError::InvalidChange(_))));
     }
     assert_eq!(store.snapshot().unwrap().number(), 1);
+}
+
+fn a_bounded_listing_has_only_whole_directories(place: &Place) {
+    let store = place.store();
+    Call::on(&store).mkdir("/a").mkdir("/b").mkdir("/c").commit();
+    Call::on(&store).write("/a/1", "").write("/c/1", "").write("/c/2", "").commit();
+    let call = Call::on(&store);
+    let dirs = ["/a", "/b", "/c", "/tmp"].map(|path| call.entry(path).unwrap().id);
+    let sizes = |most| call.snapshot.list_within(&dirs, most).unwrap().iter().map(Vec::len).collect::<Vec<_>>();
+    assert_eq!([0, 1, 2, 3].map(sizes), [&[][..], &[1, 0], &[1, 0], &[1, 0, 2, 0]]);
 }
