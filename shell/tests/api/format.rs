@@ -157,6 +157,7 @@ fn here_documents_follow_their_line() {
 fn substitutions_are_laid_out_with_their_separators() {
     assert_formats(&[
         ("a \"b  $( c|d;e )\"$(< f) <( (g) )", "a \"b  $(c | d; e)\"$(<f) <( (g) )\n"),
+        ("a=$(b \\\n;c)", "a=$(b; c)\n"),
         ("a=$(b\nc;d;\ne)", "a=$(\n  b\n  c; d;\n  e\n)\n"),
         ("a=$(for b in c;do d;e;done)", "a=$(\n  for b in c; do\n    d; e\n  done\n)\n"),
     ]);
