@@ -69,17 +69,68 @@ pub struct Effects {
     pub paths: Vec<Effect>,
     /// The commands that it starts.
     pub commands: Vec<Started>,
-    /// What it cannot tell before it runs, such as "the files that the awk program opens".
-    pub unknown: Vec<&'static str>,
+    /// What it cannot tell before it runs.
+    pub unknown: Vec<Unknown>,
+    /// The written paths at or below which it may leave a link.
+    pub links: Vec<Vec<u8>>,
+    /// Arguments that are mere text to it: whatever stood in their place, the effects would be the same.
+    pub texts: Vec<Vec<u8>>,
+    /// Whether its output is one whole number, or nothing.
+    pub prints_number: bool,
+}
+
+/// What a command finds out only as it runs, in words such as "the files that the diff names".
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Unknown {
+    /// Paths that it uses in this way.
+    Paths(Access, &'static str),
+    /// Commands, and so anything.
+    Commands(&'static str),
 }
 
 /// A command that another one starts.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Started {
-    /// With exactly these arguments, as by `timeout`.
-    Exactly(Vec<Vec<u8>>),
-    /// With these arguments and others that are added or filled in at run time, as by `xargs`.
-    Template(Vec<Vec<u8>>),
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Started {
+    /// Its name and arguments.
+    pub argv: Vec<Vec<u8>>,
+    /// What is added to `argv` at run time, as by `xargs`.
+    pub filling: Option<Filling>,
+    /// Where it runs.
+    pub directory: Directory,
+    /// Whether it inherits none of the environment.
+    pub clears_environment: bool,
+    /// The variables that it gets a value for, or with `None` does not inherit.
+    pub variables: Vec<(Vec<u8>, Option<Vec<u8>>)>,
+}
+
+/// The items that go into a command's arguments at run time.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Filling {
+    /// The text that an item replaces. Without one, any number of items go at the end.
+    pub marker: Option<Vec<u8>>,
+    /// Each item starts with one of these. If there is none, an item can be anything.
+    pub starts: Vec<Vec<u8>>,
+    /// Whether the command stands among other arguments, so that one of its words could be the one that ends it.
+    pub is_delimited: bool,
+}
+
+/// The working directory of a started command.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub enum Directory {
+    /// That of its parent.
+    #[default]
+    Inherited,
+    /// This one.
+    Given(Vec<u8>),
+    /// One that is chosen at run time.
+    Unknown,
+}
+
+impl Started {
+    /// A command with exactly these arguments, in its parent's directory and environment.
+    pub fn exactly(argv: Vec<Vec<u8>>) -> Self {
+        Self { argv, ..Self::default() }
+    }
 }
 
 impl Effects {
@@ -113,6 +164,24 @@ impl Effects {
     /// Declares an effect on a path and everything below it.
     pub fn subtree(&mut self, access: Access, path: &[u8]) {
         self.add(access, Reach::Subtree, path);
+    }
+
+    /// Declares an access to paths that only running will name.
+    pub fn unknown_paths(&mut self, access: Access, what: &'static str) {
+        self.unknown.push(Unknown::Paths(access, what));
+    }
+
+    /// Declares commands that only running will name.
+    pub fn unknown_commands(&mut self, what: &'static str) {
+        self.unknown.push(Unknown::Commands(what));
+    }
+
+    /// Declares, through `declare`, writes that may make links.
+    pub fn linking(&mut self, declare: impl FnOnce(&mut Self)) {
+        let before = self.paths.len();
+        declare(self);
+        let written = self.paths[before..].iter().filter(|effect| effect.access == Access::Write);
+        self.links.extend(written.map(|effect| effect.path.clone()));
     }
 }
 

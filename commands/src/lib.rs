@@ -7,6 +7,7 @@
 
 pub mod common;
 
+mod ability;
 mod bytes;
 mod context;
 mod effect;
@@ -18,9 +19,10 @@ mod prepared;
 mod programs;
 mod spec;
 
+pub use ability::Ability;
 pub use bytes::Piece;
 pub use context::{Context, Environment, Launch, Parent};
-pub use effect::{Effect, Effects, Reach, Started};
+pub use effect::{Directory, Effect, Effects, Filling, Reach, Started, Unknown};
 pub use failure::{Failure, Fatal, Recover, Result};
 pub use getopt::{Args, Getopt, rows_used};
 pub use io::{Descriptors, Feed, Input, Output, Sink, Stream, Tap};

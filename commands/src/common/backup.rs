@@ -1,6 +1,6 @@
 //! The backups that `cp`, `mv`, `ln` and `install` make of what they replace.
 
-use wentle_vfs::{Errno, Sys, path};
+use wentle_vfs::{Access, Errno, Sys, path};
 
 use crate::{Args, Context, Effects, Result, bytes};
 
@@ -56,7 +56,7 @@ impl BackupOptions {
 
     pub fn effects(&self, effects: &mut Effects) {
         if self.is_wanted {
-            effects.unknown.push("the names of the backups");
+            effects.unknown_paths(Access::Write, "the backups");
         }
     }
 

@@ -1,8 +1,8 @@
 //! Making a directory with its parents and its mode, for `mkdir` and `install`.
 
-use wentle_vfs::{Errno, Fs, path};
+use wentle_vfs::{Access, Errno, Fs, path};
 
-use crate::{Context, Result, bytes};
+use crate::{Context, Effects, Result, bytes};
 
 /// The mode of a directory, and the bits of it that were asked for by name.
 #[derive(Clone, Copy)]
@@ -17,6 +17,13 @@ pub(crate) struct Maker {
     pub parent_mode: Option<u32>,
     /// What to print before the name of each new directory.
     pub announcement: Option<&'static str>,
+}
+
+/// Declares that the directories above `directory` are made if they are missing.
+pub(crate) fn declare_parents(directory: &[u8], effects: &mut Effects) {
+    if path::parent(directory) != b"." {
+        effects.unknown_paths(Access::Write, "the parent directories that are missing");
+    }
 }
 
 impl Maker {

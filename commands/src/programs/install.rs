@@ -1,11 +1,11 @@
 //! `install`: copies files and gives them a mode, or makes directories.
 
-use wentle_vfs::Follow;
+use wentle_vfs::{Access, Follow};
 
 use crate::common::backup::BackupOptions;
 use crate::common::copy::{Copier, Method, Removing, Settings};
 use crate::common::destination::{Operands, Role, TargetOptions, below, inside, require_directory};
-use crate::common::directories::{DirectoryMode, Maker, settle_mode};
+use crate::common::directories::{DirectoryMode, Maker, declare_parents, settle_mode};
 use crate::common::identity::{USER_ID, USER_NAME};
 use crate::common::mode_change::ModeChange;
 use crate::common::walk::Links;
@@ -122,7 +122,10 @@ fn check_owner(args: Args<'_>, what: &str, name: Option<&[u8]>) -> Result<()> {
 
 impl Invocation for InstallDirectories {
     fn effects(&self, effects: &mut Effects) {
-        self.directories.iter().for_each(|directory| effects.write(directory));
+        for directory in &self.directories {
+            effects.write(directory);
+            declare_parents(directory, effects);
+        }
     }
 
     fn run(self: Box<Self>, cx: &mut Context<'_>) -> Result<u8> {
@@ -139,6 +142,12 @@ impl Invocation for Install {
     fn effects(&self, effects: &mut Effects) {
         self.operands.sources.iter().for_each(|source| effects.read(source));
         self.operands.effects(effects, Reach::Path, inside);
+        if self.compares {
+            effects.unknown_paths(Access::Read, "the files that it would replace");
+        }
+        if self.maker.is_some() {
+            declare_parents(&below(&self.operands.target, b"x"), effects);
+        }
         self.backup.effects(effects);
     }
 

@@ -91,7 +91,7 @@ fn prepare(args: Args<'_>) -> Result<Box<dyn Invocation>> {
 
 impl Invocation for Ln {
     fn effects(&self, effects: &mut Effects) {
-        self.operands.effects(effects, Reach::Path, inside);
+        effects.linking(|effects| self.operands.effects(effects, Reach::Path, inside));
         self.backup.effects(effects);
     }
 

@@ -1,6 +1,6 @@
 //! `mkdir`: makes directories.
 
-use crate::common::directories::{DirectoryMode, Maker};
+use crate::common::directories::{DirectoryMode, Maker, declare_parents};
 use crate::common::mode_change::ModeChange;
 use crate::{Args, Context, Effects, Failure, Invocation, Options, Result, Spec, bytes, options};
 
@@ -45,7 +45,7 @@ impl Invocation for Mkdir {
     fn effects(&self, effects: &mut Effects) {
         self.directories.iter().for_each(|directory| effects.write(directory));
         if self.makes_parents {
-            effects.unknown.push("which parent directories are missing");
+            self.directories.iter().for_each(|directory| declare_parents(directory, effects));
         }
     }
 

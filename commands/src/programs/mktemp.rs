@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use wentle_vfs::{Errno, OpenMode, Sys, path};
+use wentle_vfs::{Access, Errno, OpenMode, Sys, path};
 
 use crate::common::destination::below;
 use crate::{Args, Context, Effects, Failure, Invocation, Options, Recover, Result, Spec, bytes, options};
@@ -150,7 +150,7 @@ impl Mktemp {
 
 impl Invocation for Mktemp {
     fn effects(&self, effects: &mut Effects) {
-        effects.unknown.push("the random name");
+        effects.unknown_paths(if self.is_dry_run { Access::List } else { Access::Write }, "a file with a random name");
     }
 
     fn run(self: Box<Self>, cx: &mut Context<'_>) -> Result<u8> {

@@ -1,7 +1,7 @@
 //! `split`: cuts a file into pieces.
 
 use bstr::ByteSlice;
-use wentle_vfs::{Errno, OpenMode, path};
+use wentle_vfs::{Access, Errno, OpenMode, path};
 
 use crate::common::count::CountSyntax;
 use crate::{
@@ -216,7 +216,7 @@ impl Invocation for Split {
         effects.read_operands([&self.file]);
         if !matches!(self.way, Way::Shares { only: Some(_), .. }) {
             effects.list(path::parent(&bytes![self.prefix, "x"]));
-            effects.unknown.push("the pieces that it writes");
+            effects.unknown_paths(Access::Write, "the pieces that it writes");
         }
     }
 

@@ -78,7 +78,7 @@ fn parse_signal(text: &[u8]) -> Option<Signal> {
 
 impl Invocation for Timeout {
     fn effects(&self, effects: &mut Effects) {
-        effects.commands.push(Started::Exactly(self.command.clone()));
+        effects.commands.push(Started::exactly(self.command.clone()));
     }
 
     fn run(self: Box<Self>, cx: &mut Context<'_>) -> Result<u8> {

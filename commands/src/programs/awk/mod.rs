@@ -20,15 +20,13 @@ mod value;
 mod variables;
 
 use bstr::ByteSlice;
+use wentle_vfs::Access;
 
 use self::machine::Machine;
 use self::settings::{Settings, as_assignment};
-use self::syntax::tree::Channel;
 use self::syntax::{Parsed, Source};
 use crate::common::charset::Charset;
-use crate::{
-    Args, Context, Effects, Failure, Invocation, Options, Prepare, Recover, Result, Spec, Started, bytes, options,
-};
+use crate::{Args, Context, Effects, Failure, Invocation, Options, Prepare, Recover, Result, Spec, bytes, options};
 
 pub static AWK: Spec = spec("awk", |args| prepare("awk", args));
 pub static GAWK: Spec = spec("gawk", |args| prepare("gawk", args));
@@ -159,27 +157,20 @@ impl Invocation for Awk {
             },
             Script::Sources(sources) => {
                 effects.read_operands(sources.iter().filter_map(|source| source.file.as_ref()));
-                effects.unknown.push("the files and commands that the awk program opens");
+                effects.unknown_commands("the files and commands that the awk program opens");
                 None
             }
         };
         effects.read_operands(files.clone());
         if self.edits_in_place || program.is_some_and(|program| program.edits_in_place) {
             files.for_each(|file| effects.write(file));
+            effects.unknown_paths(Access::Write, "the backups, and the files that the awk program adds to ARGV");
         }
-        for (channel, name) in program.iter().flat_map(|program| &program.opens) {
-            match (channel, name.as_deref()) {
-                (_, None) if effects.unknown.is_empty() => {
-                    effects.unknown.push("the files and commands that the awk program names as it runs");
-                }
-                (_, None | Some(b"" | b"-" | b"/dev/stdin" | b"/dev/stdout" | b"/dev/stderr")) => {}
-                (Channel::Read, Some(name)) => effects.read(name),
-                (Channel::Write | Channel::Append, Some(name)) => effects.write(name),
-                (Channel::ToCommand | Channel::FromCommand, Some(command)) => {
-                    effects.commands.push(Started::Exactly(streams::shell_command(command)));
-                }
-            }
+        for (name, value) in &self.assignments {
+            effects.texts.extend([bytes![name, "=", value], value.clone()]);
         }
+        effects.texts.extend(self.operands.iter().filter(|operand| as_assignment(operand).is_some()).cloned());
+        program.into_iter().for_each(|program| streams::declare(program, effects));
     }
 
     fn run(self: Box<Self>, cx: &mut Context<'_>) -> Result<u8> {

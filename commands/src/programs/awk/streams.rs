@@ -2,15 +2,15 @@
 
 use indexmap::IndexMap;
 use wentle_runtime::{Exit, Job, Reservation};
-use wentle_vfs::{Errno, OpenMode};
+use wentle_vfs::{Access, Errno, OpenMode};
 
 use super::array::Cell;
 use super::machine::{Machine, Phase, Run, fatal};
-use super::syntax::tree::{Channel, Expr, Place, Special};
+use super::syntax::tree::{Channel, Expr, Place, Program, Special};
 use super::text::Text;
 use super::value::Value;
 use super::variables::Slot;
-use crate::{Failure, Input, Output, Recover, Stream, bytes};
+use crate::{Effects, Failure, Input, Output, Recover, Started, Stream, bytes};
 
 /// How much a redirection holds back, as stdio does.
 const BLOCK: usize = 4096;
@@ -34,8 +34,32 @@ enum End<'a> {
 }
 
 /// The command line that runs `command`, which a NUL ends.
-pub(super) fn shell_command(command: &[u8]) -> Vec<Vec<u8>> {
+fn shell_command(command: &[u8]) -> Vec<Vec<u8>> {
     vec![b"sh".to_vec(), b"-c".to_vec(), command[..memchr::memchr(0, command).unwrap_or(command.len())].to_vec()]
+}
+
+/// Declares the files and commands that `program` opens.
+pub(super) fn declare(program: &Program, effects: &mut Effects) {
+    const NAMED_LATE: &str = "the files that the awk program names as it runs";
+    if program.uses_arguments {
+        effects.unknown_paths(Access::Read, NAMED_LATE);
+    }
+    for (channel, name) in &program.opens {
+        match (channel, name.as_deref()) {
+            // What it assigns to ENVIRON can change what a command means.
+            (Channel::ToCommand | Channel::FromCommand, Some(command)) if !program.uses_environment => {
+                effects.commands.push(Started::exactly(shell_command(command)));
+            }
+            (Channel::ToCommand | Channel::FromCommand, _) => {
+                effects.unknown_commands("the commands that the awk program makes as it runs");
+            }
+            (Channel::Read, None) => effects.unknown_paths(Access::Read, NAMED_LATE),
+            (Channel::Write | Channel::Append, None) => effects.unknown_paths(Access::Write, NAMED_LATE),
+            (Channel::Read, Some(name)) => effects.read_operands([name]),
+            (Channel::Write | Channel::Append, Some(b"/dev/stdout" | b"/dev/stderr")) => {}
+            (Channel::Write | Channel::Append, Some(name)) => effects.write(name),
+        }
+    }
 }
 
 /// gawk takes these names for sockets.

@@ -1,7 +1,7 @@
 //! `--check`: reads lists of sums, and compares the files that they name.
 
 use bstr::ByteSlice;
-use wentle_vfs::Errno;
+use wentle_vfs::{Access, Errno};
 
 use super::algorithm::Algorithm;
 use super::print::Notation;
@@ -47,7 +47,7 @@ struct Tally {
 impl Invocation for Check {
     fn effects(&self, effects: &mut Effects) {
         effects.read_operands(&self.lists);
-        effects.unknown.push("the files that the lists of checksums name");
+        effects.unknown_paths(Access::Read, "the files that the lists of checksums name");
     }
 
     fn run(self: Box<Self>, cx: &mut Context<'_>) -> Result<u8> {

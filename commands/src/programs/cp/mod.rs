@@ -10,6 +10,7 @@ use crate::common::backup::BackupOptions;
 use crate::common::copy::{Copier, Method, Removing, Settings};
 use crate::common::destination::{Operands, below, inside};
 use crate::common::directories::leading_directories;
+use crate::common::walk::Links;
 use crate::{Context, Effects, Failure, Invocation, Options, Reach, Result, Shows, Spec};
 
 pub(super) const SPEC: Spec =
@@ -39,7 +40,12 @@ impl Invocation for Cp {
                 effects.write(&below(&self.operands.target, parent));
             }
         }
-        self.operands.effects(effects, reach, if self.keeps_parents { below } else { place_in });
+        let place = if self.keeps_parents { below } else { place_in };
+        if self.settings.is_recursive || self.settings.method == Method::Link || self.settings.links == Links::Never {
+            effects.linking(|effects| self.operands.effects(effects, reach, place));
+        } else {
+            self.operands.effects(effects, reach, place);
+        }
         self.backup.effects(effects);
     }
 

@@ -51,6 +51,7 @@ impl Invocation for Diff {
                 effects.subtree(Access::Read, operand);
             } else {
                 effects.read(operand);
+                effects.unknown_paths(Access::Read, "the files in an operand that is a directory");
             }
         }
     }

@@ -29,7 +29,9 @@ fn prepare(args: Args<'_>) -> Result<Box<dyn Invocation>> {
 impl Invocation for Settings {
     fn effects(&self, effects: &mut Effects) {
         effects.read_operands(self.exclude_files.iter().chain(&self.roots_from));
-        effects.unknown.extend(self.roots_from.as_ref().map(|_| "the trees that the list of --files0-from names"));
+        if self.roots_from.is_some() {
+            effects.unknown_paths(Access::List, "the trees that the list of --files0-from names");
+        }
         self.roots.iter().for_each(|root| effects.subtree(Access::List, root));
     }
 

@@ -7,7 +7,8 @@ use wentle_vfs::Errno;
 
 use crate::common::charset::Charset;
 use crate::{
-    Args, Context, Effects, Environment, Failure, Invocation, Launch, Options, Result, Spec, Started, bytes, options,
+    Args, Context, Directory, Effects, Environment, Failure, Invocation, Launch, Options, Result, Spec, Started, bytes,
+    options,
 };
 
 pub(super) const ENV: Spec = Spec::new(
@@ -164,7 +165,14 @@ pub(super) fn cannot_run(preface: &str, quoted_name: &str, errno: Errno) -> Fail
 impl Invocation for Env {
     fn effects(&self, effects: &mut Effects) {
         effects.list(self.directory.as_deref().unwrap_or_default());
-        effects.commands.extend((!self.command.is_empty()).then(|| Started::Exactly(self.command.clone())));
+        let removed = self.removed.iter().map(|name| (name.clone(), None));
+        let assigned = self.assignments.iter().map(|(name, value)| (name.clone(), Some(value.clone())));
+        effects.commands.extend((!self.command.is_empty()).then(|| Started {
+            directory: self.directory.clone().map_or(Directory::Inherited, Directory::Given),
+            clears_environment: self.starts_empty,
+            variables: removed.chain(assigned).collect(),
+            ..Started::exactly(self.command.clone())
+        }));
     }
 
     fn run(self: Box<Self>, cx: &mut Context<'_>) -> Result<u8> {
@@ -191,7 +199,7 @@ impl Invocation for Env {
 
 impl Invocation for Deferred {
     fn effects(&self, effects: &mut Effects) {
-        effects.unknown.push("the command that `env -S` makes from variables");
+        effects.unknown_commands("the command that `env -S` makes from variables");
     }
 
     fn run(self: Box<Self>, cx: &mut Context<'_>) -> Result<u8> {

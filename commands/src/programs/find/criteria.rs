@@ -73,7 +73,9 @@ impl Parser<'_> {
     }
 
     fn pattern(&mut self, fold_case: bool) -> Result<Pattern> {
-        Ok(Pattern::new(self.value()?, Options::fnmatch(self.charset).fold_case(fold_case))?)
+        let source = self.value()?;
+        self.settings.patterns.push(source.to_vec());
+        Ok(Pattern::new(source, Options::fnmatch(self.charset).fold_case(fold_case))?)
     }
 
     fn name_pattern(&mut self, fold_case: bool) -> Result<Pattern> {

@@ -9,7 +9,7 @@ use super::parser::{invalid_argument, missing_argument};
 use crate::common::charset::Charset;
 use crate::common::walk::Walk;
 use crate::programs::xargs::COMMAND_BYTES;
-use crate::{Context, Failure, Result, Stream, bytes};
+use crate::{Context, Directory, Failure, Filling, Result, Started, Stream, bytes};
 
 const BRACES: &[u8] = b"{}";
 
@@ -65,6 +65,17 @@ impl Command {
         };
         *rest = &rest[end + 1..];
         Ok(Self { words: words.to_vec(), manner, is_local: matches!(word, Word::ExecInDir | Word::AskInDir) })
+    }
+
+    /// The command as an effect, for files below `roots`.
+    pub fn started(&self, roots: &[&[u8]]) -> Started {
+        let marker = (self.manner != Manner::Batched).then(|| BRACES.to_vec());
+        let (starts, directory) = match self.is_local {
+            true => (vec![b"./".to_vec(), b"/".to_vec()], Directory::Unknown),
+            false => (roots.iter().map(|root| root.to_vec()).collect(), Directory::Inherited),
+        };
+        let filling = Some(Filling { marker, starts, is_delimited: true });
+        Started { filling, directory, ..Started::exactly(self.words.clone()) }
     }
 
     /// Runs the command on the walk's file, or adds the file to `batch`. It gives the truth of the action.

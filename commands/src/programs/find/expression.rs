@@ -153,6 +153,8 @@ pub(super) struct Settings {
     pub deletes: bool,
     pub setup: Vec<Setup>,
     pub commands: Vec<Command>,
+    /// The values of `-name`, `-path` and the like.
+    pub patterns: Vec<Vec<u8>>,
 }
 
 impl Attribute {

@@ -22,7 +22,7 @@ use self::parser::Parser;
 use self::search::Search;
 use crate::common::time::{Moment, parse_date};
 use crate::common::walk::Links;
-use crate::{Args, Context, Effects, Failure, Invocation, Options, Recover, Result, Shows, Spec, Started, bytes};
+use crate::{Args, Context, Effects, Failure, Invocation, Options, Recover, Result, Shows, Spec, bytes};
 
 pub(super) const SPEC: Spec = Spec::new(
     "find",
@@ -64,10 +64,13 @@ impl Invocation for Find {
         if self.expression.is_err() {
             return;
         }
-        effects.commands.extend(settings.commands.iter().map(|command| Started::Template(command.words.clone())));
+        let roots: Vec<_> = settings.roots().filter(|_| settings.roots_from.is_none()).collect();
+        effects.commands.extend(settings.commands.iter().map(|command| command.started(&roots)));
+        effects.texts.extend(settings.patterns.iter().cloned());
         if let Some(list) = &settings.roots_from {
             effects.read_operands([list]);
-            return effects.unknown.push("the trees that the list of -files0-from names");
+            let access = if settings.deletes { Access::Write } else { Access::List };
+            return effects.unknown_paths(access, "the trees that the list of -files0-from names");
         }
         for root in settings.roots() {
             effects.subtree(Access::List, root);

@@ -72,7 +72,7 @@ fn old_name(args: Args<'_>, option: &'static str) -> Result<Box<dyn Invocation>>
 
 impl Invocation for OldName {
     fn effects(&self, effects: &mut Effects) {
-        effects.commands.push(Started::Exactly(self.argv.clone()));
+        effects.commands.push(Started::exactly(self.argv.clone()));
     }
 
     fn run(self: Box<Self>, cx: &mut Context<'_>) -> Result<u8> {

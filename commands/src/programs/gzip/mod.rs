@@ -148,10 +148,17 @@ impl Invocation for Gzip {
             if self.recursive {
                 effects.subtree(Access::Read, name);
             }
+            let converted = self.converted_name(name);
+            if converted.is_none() {
+                effects.unknown_paths(Access::Read, "the file that has this name with a suffix such as .gz");
+            }
             if self.to_stdout {
                 continue;
             }
-            effects.write(&self.converted_name(name).unwrap_or_default());
+            match converted {
+                Some(converted) => effects.write(&converted),
+                None => effects.unknown_paths(Access::Write, "the file that has this name with or without a suffix"),
+            }
             if self.recursive {
                 effects.subtree(Access::Write, name);
             } else if !self.keep {
@@ -159,7 +166,7 @@ impl Invocation for Gzip {
             }
         }
         if self.action == Action::Decompress && self.uses_origin == Some(true) && !self.to_stdout {
-            effects.unknown.push("the names that the compressed files record");
+            effects.unknown_paths(Access::Write, "the names that the compressed files record");
         }
     }
 

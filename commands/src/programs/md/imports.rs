@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use pulldown_cmark::{Event, Tag};
 use wentle_runtime::Reservation;
-use wentle_vfs::{Errno, path};
+use wentle_vfs::{Access, Errno, path};
 
 use super::cycles::components;
 use super::document::{Document, without_trailing_punctuation};
@@ -50,7 +50,7 @@ struct Graph {
 impl Invocation for Imports {
     fn effects(&self, effects: &mut Effects) {
         effects.read_operands([&self.root]);
-        effects.unknown.push("the files that the Markdown file imports");
+        effects.unknown_paths(Access::Read, "the files that the Markdown file imports");
     }
 
     fn run(self: Box<Self>, cx: &mut Context<'_>) -> Result<u8> {

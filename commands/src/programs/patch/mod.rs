@@ -200,14 +200,15 @@ impl Invocation for Patch {
     fn effects(&self, effects: &mut Effects) {
         self.input.iter().chain(&self.target).for_each(|name| effects.read(&self.at(name)));
         if self.target.is_none() {
-            effects.unknown.push("the files that the diff names");
+            effects.unknown_paths(Access::Read, "the files that the diff names");
         }
         // Even a dry run writes the file of `-o`.
         let written = self.output.as_ref().or(self.target.as_ref().filter(|_| !self.dry_run));
         let written = written.into_iter().chain(self.reject_file.as_ref().filter(|_| !self.dry_run));
         written.filter(|name| *name != b"-").for_each(|name| effects.write(&self.at(name)));
         if !self.dry_run {
-            effects.unknown.push("the backups and the files of rejected hunks");
+            effects.unknown_paths(Access::Write, "the files that it patches, their backups and their rejected hunks");
+            effects.links.push(self.at(b"."));
         }
         effects.add(Access::List, crate::Reach::Path, &self.directory);
     }

@@ -45,6 +45,7 @@ impl Invocation for Rg {
             }
         }
         effects.read_operands(&self.selection.ignore_files);
+        effects.unknown_paths(Access::Read, "the ignore files that it finds");
         if self.paths.is_empty() {
             effects.subtree(access, b".");
         }

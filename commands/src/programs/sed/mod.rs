@@ -183,7 +183,7 @@ impl Invocation for Sed {
                     Piece::File(name, _) => Some(name),
                     Piece::Text(..) => None,
                 }));
-                effects.unknown.push("the files and commands that the sed script names");
+                effects.unknown_commands("the files and commands that the sed script names");
             }
         }
         let Some(suffix) = &self.settings.in_place else { return effects.read_operands(&self.files) };

@@ -156,14 +156,14 @@ impl Program {
         for instruction in &self.instructions {
             match &instruction.command {
                 Command::AppendFile(name) | Command::InsertFile(name) if is_file(&name) => effects.read(name),
-                Command::Execute(command) => effects.commands.push(Started::Exactly(super::shell::argv(command))),
+                Command::Execute(command) => effects.commands.push(Started::exactly(super::shell::argv(command))),
                 Command::Evaluate => evaluates = true,
                 Command::Substitute(substitution) => evaluates |= substitution.flags.evaluates,
                 _ => {}
             }
         }
         if evaluates {
-            effects.unknown.push("the commands that sed's `e` makes of its input");
+            effects.unknown_commands("the commands that sed's `e` makes of its input");
         }
     }
 }

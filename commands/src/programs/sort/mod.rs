@@ -5,7 +5,7 @@ mod key;
 mod number;
 mod table;
 
-use wentle_vfs::{Errno, OpenMode};
+use wentle_vfs::{Access, Errno, OpenMode};
 
 use self::arguments::{Flag, prepare};
 use self::key::{Key, Order, Seed};
@@ -54,7 +54,7 @@ impl Invocation for Sort {
             Inputs::Named(names) => effects.read_operands(names),
             Inputs::ListedIn(list) => {
                 effects.read_operands([list]);
-                effects.unknown.push("the files that --files0-from names");
+                effects.unknown_paths(Access::Read, "the files that --files0-from names");
             }
         }
         self.random_source.iter().for_each(|name| effects.read(name));

@@ -250,6 +250,7 @@ impl Invocation for Tar {
         if self.writes_archive() {
             effects.write(archive);
         }
+        const LISTED: &str = "the files that the list of -T names";
         let mut directory = Vec::new();
         let mut targets = Vec::new();
         for item in &self.items {
@@ -264,7 +265,10 @@ impl Invocation for Tar {
                 Item::Name(..) => targets.push(directory.clone()),
                 Item::NamesFrom(list, _) => {
                     effects.read_operands([list]);
-                    effects.unknown.push("the files that the list of -T names");
+                    effects.unknown_paths(Access::Read, LISTED);
+                    if self.has(Flag::RemoveFiles) || self.operation == Some(Flag::Extract) {
+                        effects.unknown_paths(Access::Write, LISTED);
+                    }
                 }
                 Item::ExcludeFrom(list, _) => effects.read_operands([list]),
                 _ => {}
@@ -273,9 +277,11 @@ impl Invocation for Tar {
         if self.operation == Some(Flag::Extract) && !self.has(Flag::ToStdout) {
             targets.extend(targets.is_empty().then_some(directory));
             targets.dedup();
-            targets.iter().for_each(|target| effects.subtree(Access::Write, &path::join(target, b".")));
+            for target in &targets {
+                effects.linking(|effects| effects.subtree(Access::Write, &path::join(target, b".")));
+            }
             if self.has(Flag::AbsoluteNames) {
-                effects.unknown.push("the places that the archive names");
+                effects.unknown_paths(Access::Write, "the places that the archive names");
             }
         }
     }

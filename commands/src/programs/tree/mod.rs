@@ -69,7 +69,9 @@ impl Invocation for Settings {
                 _ => effects.subtree(Access::List, root),
             }
         }
-        effects.unknown.extend(self.has(Flag::Gitignore).then_some("the .gitignore files that it finds"));
+        if self.has(Flag::Gitignore) {
+            effects.unknown_paths(Access::Read, "the .gitignore files that it finds");
+        }
         self.output.iter().for_each(|file| effects.write(file));
     }
 

@@ -4,7 +4,7 @@ mod counter;
 
 use std::ops::AddAssign;
 
-use wentle_vfs::{Errno, Metadata};
+use wentle_vfs::{Access, Errno, Metadata};
 
 use self::counter::TextCounter;
 use crate::common::excerpt;
@@ -91,11 +91,11 @@ fn prepare(args: Args<'_>) -> Result<Box<dyn Invocation>> {
 impl Invocation for Wc {
     fn effects(&self, effects: &mut Effects) {
         match &self.names {
-            Names::None => {}
+            Names::None => effects.prints_number = self.columns.len() == 1 && self.total == Total::Auto,
             Names::Operands(names) => effects.read_operands(names),
             Names::ListedIn(list) => {
                 effects.read_operands([list]);
-                effects.unknown.push("the files that wc finds named in its list");
+                effects.unknown_paths(Access::Read, "the files that wc finds named in its list");
             }
         }
     }

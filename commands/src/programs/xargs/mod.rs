@@ -9,7 +9,7 @@ use bstr::ByteSlice;
 use self::items::{Items, Next};
 use self::jobs::Jobs;
 use self::options::{Flag, Grouping, Settings};
-use crate::{Args, Context, Effects, Failure, Input, Invocation, Options, Result, Spec, Started, bytes};
+use crate::{Args, Context, Effects, Failure, Filling, Input, Invocation, Options, Result, Spec, Started, bytes};
 
 pub(super) const SPEC: Spec = Spec::new(
     "xargs",
@@ -32,7 +32,9 @@ fn prepare(args: Args<'_>) -> Result<Box<dyn Invocation>> {
 impl Invocation for Settings {
     fn effects(&self, effects: &mut Effects) {
         effects.read_operands(&self.file);
-        effects.commands.push(Started::Template(self.command.clone()));
+        let marker = if let Grouping::Replace(text) = &self.grouping { Some(text.clone()) } else { None };
+        let filling = Some(Filling { marker, ..Filling::default() });
+        effects.commands.push(Started { filling, ..Started::exactly(self.command.clone()) });
     }
 
     fn run(mut self: Box<Self>, cx: &mut Context<'_>) -> Result<u8> {

@@ -283,6 +283,7 @@ impl<'s> Parser<'s> {
             self.error(self.position(), bytes!["function `", name, problem]);
         }
         self.program.uses_environment |= name == b"ENVIRON";
+        self.program.uses_arguments |= name == b"ARGV";
         Ok(Place::Global(self.global(name)))
     }
 

@@ -21,6 +21,8 @@ pub(in super::super) struct Program {
     /// What messages call each source.
     pub sources: Vec<Vec<u8>>,
     pub uses_environment: bool,
+    /// Whether it names `ARGV`, and so may choose its own input.
+    pub uses_arguments: bool,
     pub edits_in_place: bool,
     /// The files and commands that it opens, with their names where those are constants.
     pub opens: Vec<(Channel, Option<Vec<u8>>)>,
