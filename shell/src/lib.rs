@@ -19,6 +19,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+pub mod check;
+
 mod arith;
 #[cfg(feature = "tokio")]
 mod async_shell;

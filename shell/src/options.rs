@@ -1,5 +1,7 @@
 //! The options of `set` and `shopt`, in one table.
 
+use wentle_runtime::Stop;
+
 /// Which builtin an option belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Family {
@@ -144,6 +146,16 @@ options! {
 impl Opt {
     pub fn about(self) -> &'static About {
         &TABLE[self as usize].1
+    }
+
+    /// Refuses to take a fixed option from its default.
+    pub fn check_switch(self, on: bool) -> Result<(), Stop> {
+        let about = self.about();
+        if about.is_fixed && on != about.is_on_by_default {
+            let what = format_args!("turning {} the option `{}`", if on { "on" } else { "off" }, about.name);
+            return Err(Stop::unsupported(what, "leave it as it is"));
+        }
+        Ok(())
     }
 
     pub fn all(family: Family) -> impl Iterator<Item = Self> {

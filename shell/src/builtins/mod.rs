@@ -74,10 +74,17 @@ pub const NAMES: &str = ". : [ alias bg bind break builtin caller cd command com
     popd printf pushd pwd read readarray readonly return set shift shopt source suspend test times trap true type typeset \
     ulimit umask unalias unset wait";
 
-static LACKING: Builtin = Builtin::new("", "", "", |_, args| {
-    let name = String::from_utf8_lossy(args.name);
-    Err(Stop::unsupported(format_args!("the builtin `{name}`"), "`help` lists those that are").into())
-});
+static LACKING: Builtin = Builtin::new("", "", "", |_, args| Err(lacking(args.name).into()));
+
+fn lacking(name: &[u8]) -> Stop {
+    let name = String::from_utf8_lossy(name);
+    Stop::unsupported(format_args!("the builtin `{name}`"), "`help` lists those that are")
+}
+
+/// The stop that running `name` causes, if it is a builtin of bash that does not run here.
+pub fn refusal(name: &[u8]) -> Option<Stop> {
+    find(name).filter(|&builtin| std::ptr::eq(builtin, &LACKING)).map(|_| lacking(name))
+}
 
 static BY_NAME: LazyLock<HashMap<&[u8], &Builtin>> = LazyLock::new(|| {
     let lacking = NAMES.split(' ').map(|name| (name.as_bytes(), &LACKING));

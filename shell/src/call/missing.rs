@@ -4,6 +4,7 @@ use bstr::ByteSlice;
 use wentle_runtime::{Stop, StopKind};
 
 use super::Call;
+use crate::setup::Setup;
 
 /// The programs of the reference system that wentle lacks, by the advice that they get. There they would run,
 /// so "command not found" would be a wrong answer.
@@ -48,22 +49,28 @@ impl Call {
     /// Deals with a name that no directory in `PATH` has. A program that the reference has stops the call;
     /// otherwise this leaves a hint, and the caller prints bash's error.
     pub fn missing(&self, name: &[u8]) -> Result<(), Stop> {
+        self.setup.missing(name).map(|hint| self.notice(hint))
+    }
+}
+
+impl Setup {
+    /// The hint for a name that no directory in `PATH` has, or the stop that it causes.
+    pub fn missing(&self, name: &[u8]) -> Result<String, Stop> {
         let name = name.to_str_lossy();
-        let is_on = |group: &String| self.setup.mounts.is_group_on(group);
-        let hosts = self.setup.hints.iter().find(|hint| hint.command == name && hint.group.as_ref().is_none_or(is_on));
+        let is_on = |group: &String| self.mounts.is_group_on(group);
+        let hosts = self.hints.iter().find(|hint| hint.command == name && hint.group.as_ref().is_none_or(is_on));
         let hosts = hosts.map(|hint| hint.text.as_str());
-        if self.setup.programs.find(name.as_bytes()).is_some() {
-            self.notice(format!("`{name}` is in /usr/bin, which PATH does not name"));
-        } else if self.setup.programs.is_turned_off(name.as_bytes()) {
+        if self.programs.find(name.as_bytes()).is_some() {
+            Ok(format!("`{name}` is in /usr/bin, which PATH does not name"))
+        } else if self.programs.is_turned_off(name.as_bytes()) {
             let instead = hosts.unwrap_or("`help` lists the commands that are on");
-            return Err(Stop::new(StopKind::Unsupported, format!("`{name}` is turned off here; {instead}")));
+            Err(Stop::new(StopKind::Unsupported, format!("`{name}` is turned off here; {instead}")))
         } else if let Some(instead) = advice(IN_THE_REFERENCE, &name) {
-            return Err(Stop::unsupported(format_args!("`{name}`"), hosts.unwrap_or(instead)));
+            Err(Stop::unsupported(format_args!("`{name}`"), hosts.unwrap_or(instead)))
         } else {
             let hint = hosts.or(advice(ELSEWHERE, &name)).unwrap_or("`help` lists the commands that are");
-            self.notice(format!("`{name}` is not available here; {hint}"));
+            Ok(format!("`{name}` is not available here; {hint}"))
         }
-        Ok(())
     }
 }
 

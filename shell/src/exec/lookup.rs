@@ -167,7 +167,7 @@ impl Interpreter<'_> {
 }
 
 /// The name of the program, if `path` is plainly one in `/usr/bin`.
-pub(super) fn in_bin(path: &[u8]) -> Option<&[u8]> {
+pub fn in_bin(path: &[u8]) -> Option<&[u8]> {
     let name = path.strip_prefix(b"/usr").unwrap_or(path).strip_prefix(b"/bin/")?;
     (!name.contains(&b'/') && !matches!(name, b"" | b"." | b"..")).then_some(name)
 }

@@ -201,11 +201,7 @@ impl Interpreter<'_> {
 
     /// Turns an option on or off, with all that follows from it.
     pub fn switch(&mut self, option: Opt, on: bool) -> Flow<()> {
-        let about = option.about();
-        if about.is_fixed && on != about.is_on_by_default {
-            let what = format_args!("turning {} the option `{}`", if on { "on" } else { "off" }, about.name);
-            return Err(Stop::unsupported(what, "leave it as it is").into());
-        }
+        option.check_switch(on)?;
         let options = &mut self.state.options;
         match option {
             Opt::LoginShell | Opt::RestrictedShell => return Ok(()),

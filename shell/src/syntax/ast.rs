@@ -504,6 +504,11 @@ impl HereDocument {
         self.content.get().map_or(&[], |(body, _)| &body.parts)
     }
 
+    /// The body, whose spans point into a text of its own.
+    pub fn body(&self) -> Option<&Word> {
+        self.content.get().map(|(body, _)| body)
+    }
+
     /// The body before expansion.
     pub fn text(&self) -> &[u8] {
         self.content.get().map_or(&[], |(body, _)| body.text())

@@ -3,6 +3,7 @@
 #[cfg(feature = "tokio")]
 mod async_shell;
 mod calls;
+mod check;
 mod commits;
 mod custom;
 mod files;

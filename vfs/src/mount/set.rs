@@ -195,6 +195,15 @@ impl Mounts {
         path.to_vec()
     }
 
+    /// What the rules let `actor` do at the absolute, normalized `path`, whether or not anything is there.
+    pub fn level_at(&self, path: &[u8], actor: &str) -> AccessLevel {
+        match self.owner(path) {
+            _ if !self.reaches(path, actor) => AccessLevel::Hidden,
+            Some(owner) => self.level(owner, path, actor),
+            None => AccessLevel::Write,
+        }
+    }
+
     pub(crate) fn all(&self) -> &[Mounted] {
         &self.all
     }
