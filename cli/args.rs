@@ -7,6 +7,7 @@ use std::time::{Duration, SystemTime};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use serde::Deserialize;
 
+use crate::check::{self, CheckArgs};
 use crate::history;
 use crate::overlay::{ApplyArgs, DiscardArgs};
 use crate::values::{self, Group, HostMount, Variable};
@@ -54,6 +55,9 @@ pub enum Command {
     /// Serve the shell to an MCP client over stdin and stdout, as the tool `bash`
     #[command(after_help = MCP_EXAMPLE)]
     Mcp(RunArgs),
+    /// Tell what a call or a script would run, read and write, without running it
+    #[command(after_help = check::AFTER_HELP)]
+    Check(CheckArgs),
     /// Copy a folder of the host into a store, with its modes, times and links
     Import(ImportArgs),
     /// Copy a directory of a store to the host
@@ -262,6 +266,9 @@ pub struct ReplayArgs {
     /// Run each call as `wentle fmt` lays it out, and compare it with the call as it was written
     #[arg(long, conflicts_with = "options")]
     pub formatted: bool,
+    /// Compare each run with what `wentle check` says of it, in place of its recording
+    #[arg(long, conflicts_with_all = ["options", "formatted"])]
+    pub check: bool,
 }
 
 #[derive(Args)]

@@ -22,6 +22,8 @@ pub enum Error {
     NothingToFormat,
     #[error("--at needs a store; give --db")]
     NoStore,
+    #[error("nothing to check: give -c CALL or a script, or pipe a call in")]
+    NothingToCheck,
     /// `place` is the file, with the line if there is one.
     #[error("{place}: {problem}")]
     Config { place: String, problem: String },
@@ -88,7 +90,7 @@ impl Error {
             // The reader has seen all that it wants.
             Self::Output(error) if error.kind() == io::ErrorKind::BrokenPipe => return BROKEN_PIPE,
             Self::NoCommand(_) | Self::LateCommand(_) | Self::NoStore | Self::NothingToFormat => 2,
-            Self::Config { .. } | Self::OpenAudit { .. } | Self::Setup(_) => 2,
+            Self::NothingToCheck | Self::Config { .. } | Self::OpenAudit { .. } | Self::Setup(_) => 2,
             _ => 125,
         };
         tell(self);

@@ -3,6 +3,7 @@
 mod args;
 mod audit;
 mod call;
+mod check;
 mod completions;
 mod config;
 mod error;
@@ -36,6 +37,7 @@ fn main() -> ExitCode {
         None => call::run(&cli.call),
         Some(Command::Mcp(args)) => mcp::run(args),
         Some(Command::Completions { shell }) => completions::run(*shell),
+        Some(Command::Check(args)) => check::run(args),
         Some(Command::Import(args)) => transfer::import(args),
         Some(Command::Export(args)) => transfer::export(args),
         Some(Command::Apply(args)) => overlay::apply(args),

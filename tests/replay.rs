@@ -24,6 +24,20 @@ fn every_supported_option_is_used_by_a_case_that_passes() {
     assert_eq!((ran.status, ran.stderr.as_str()), (0, ""), "\n{}", ran.stdout);
 }
 
+/// The floors keep a check from passing that calls everything unknown.
+#[test]
+fn the_report_on_each_case_covers_what_it_does() {
+    let ran = wentle(ROOT, &["replay", "--check", "recordings"]);
+    assert_eq!((ran.status, ran.stderr.as_str()), (0, ""), "\n{}", ran.stdout);
+    let share = |name: &str| -> f64 {
+        let line = ran.stdout.lines().find(|line| line.starts_with(name)).unwrap();
+        line.split_once('(').unwrap().1.trim_end_matches("%)").parse().unwrap()
+    };
+    assert!(share("complete:") > 68.0 && share("unknown:") < 12.0, "\n{}", ran.stdout);
+    assert!(share("read-only:") > 0.8 * share("wrote nothing:"), "\n{}", ran.stdout);
+    println!("{}", ran.stdout);
+}
+
 #[test]
 fn every_case_does_the_same_once_it_is_formatted() {
     let ran = wentle(ROOT, &["replay", "--formatted", "recordings"]);

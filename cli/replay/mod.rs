@@ -1,6 +1,7 @@
 //! `wentle replay`: runs recorded cases, and compares each with what the real tools did.
 
 pub mod cases;
+mod coverage;
 mod fixture;
 mod formatted;
 mod home;
@@ -44,6 +45,9 @@ enum Trial<'a> {
 pub fn run(args: &ReplayArgs) -> Result<u8> {
     let topics = cases::read_topics(&args.folder, &args.topics)?;
     let fixture = Fixture::read(&args.folder.join("fixture.txt"))?;
+    if args.check {
+        return coverage::run(&topics, &fixture);
+    }
     let cases: Vec<&Case> = topics.iter().flat_map(|topic| &topic.cases).collect();
     let used = OptionsUsed::default();
     let trial = if args.formatted { Trial::Formatted } else { Trial::Recorded(args.options.then_some(&used)) };

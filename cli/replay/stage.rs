@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
-use wentle::{Clock, Hook, Outcome, Request, Shell, Store, Verdict};
+use wentle::{Clock, Effect, Hook, Outcome, Request, Shell, Store, Verdict};
 
 use super::fixture::{Changes, Fixture};
 use super::home::{self, Home};
@@ -24,6 +24,8 @@ pub struct Played {
     pub changes: Changes,
     /// Empty unless the stage watches them.
     pub commands: Vec<Command>,
+    /// All that the hooks were asked about. Empty likewise.
+    pub effects: Vec<Effect>,
 }
 
 /// A command that ran, with its arguments expanded.
@@ -72,8 +74,13 @@ impl<'a> Stage<'a> {
         } else {
             Home::list(&after)?.changes(&self.pristine, self.fixture)?
         };
-        let commands = std::mem::take(&mut *log.0.lock().unwrap_or_else(PoisonError::into_inner));
-        Ok(Played { outcome, changes, commands })
+        let (commands, effects) = std::mem::take(&mut *log.0.lock().unwrap_or_else(PoisonError::into_inner));
+        Ok(Played { outcome, changes, commands, effects })
+    }
+
+    /// A shell such as each call starts in.
+    pub fn shell(&self) -> Result<Shell> {
+        Ok(Shell::builder(self.original.clone()).cwd(CWD).zone(ZONE).build()?)
     }
 
     fn fork(&mut self) -> Result<Store> {
@@ -83,14 +90,15 @@ impl<'a> Stage<'a> {
 }
 
 #[derive(Default)]
-struct CommandLog(Mutex<Vec<Command>>);
+struct CommandLog(Mutex<(Vec<Command>, Vec<Effect>)>);
 
 impl Hook for CommandLog {
     fn before(&self, request: &Request) -> Verdict {
+        let (commands, effects) = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
         if !request.is_late() {
-            let command = Command { name: request.name().to_owned(), args: request.args().to_vec() };
-            self.0.lock().unwrap_or_else(PoisonError::into_inner).push(command);
+            commands.push(Command { name: request.name().to_owned(), args: request.args().to_vec() });
         }
+        effects.extend_from_slice(request.effects());
         Verdict::Allow
     }
 }

@@ -54,6 +54,7 @@ fn a_closed_pipe_ends_every_command_quietly() {
         "--json -c help",
         "--dry-run -c >f",
         "completions bash",
+        "check -c ls",
         "log --db s.db --patch",
         "log --db s.db --json",
         "diff --db s.db",

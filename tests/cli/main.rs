@@ -1,6 +1,7 @@
 //! The command line, as a user runs it.
 
 mod audit;
+mod check;
 mod config;
 mod help;
 mod mcp;
