@@ -17,7 +17,7 @@ pub(crate) use cache::ChunkCache;
 pub use node::Hash;
 pub(crate) use node::{ChunkId, ChunkRead, ChunkSource, NewChunk, Node, Shape, may_be_list, renumber_list};
 pub use reader::ContentReader;
-pub(crate) use remote::{MOST_AHEAD, MOST_SIGNATURES, Remote, unless_damaged};
+pub(crate) use remote::{LEAST_WEIGHT, MOST_AHEAD, MOST_SIGNATURES, Remote, unless_damaged};
 pub(crate) use save::save;
 
 use crate::index::Sieve;

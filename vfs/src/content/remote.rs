@@ -13,7 +13,7 @@ use crate::index::Signature;
 /// The most bytes that are fetched ahead at once.
 pub(crate) const MOST_AHEAD: u64 = 4 << 20;
 /// What a small chunk counts for in a batch, which bounds their number.
-const LEAST_WEIGHT: u64 = 1 << 10;
+pub(crate) const LEAST_WEIGHT: u64 = 1 << 10;
 /// The most chunks whose signatures are fetched at once.
 pub(crate) const MOST_SIGNATURES: u64 = 2048;
 
@@ -90,14 +90,14 @@ impl<'a> Remote<'a> {
             .map(drop)
     }
 
-    /// The bytes of each chunk, and how many of them had to travel.
+    /// The bytes of each chunk, and the weight of those that had to travel.
     fn data(self, leaves: &[Leaf]) -> Result<(Vec<Arc<[u8]>>, u64)> {
         let mut travelled = 0;
         let fetch = |missing: &[Leaf]| {
             let mut chunks: Vec<Vec<u8>> = missing.iter().map(|leaf| vec![0; leaf.size]).collect();
             let reads = missing.iter().zip(&mut chunks).map(|(&leaf, buffer)| ChunkRead { leaf, offset: 0, buffer });
             self.source.read_chunks(&mut reads.collect::<Vec<_>>())?;
-            travelled = missing.iter().map(|leaf| leaf.size as u64).sum();
+            travelled = missing.iter().map(|leaf| LEAST_WEIGHT.max(leaf.size as u64)).sum();
             // Wrong bytes would be served under this hash long after the store was mended.
             match missing.iter().zip(&chunks).find(|(leaf, bytes)| leaf.hash != Hash::of_data(bytes)) {
                 Some((&leaf, _)) => Err(self.mismatch(leaf)),
@@ -204,7 +204,7 @@ impl Content {
     }
 
     /// Brings about `bytes` into the cache: from `offset` on, and then from the start of each of `following`. Gives how
-    /// many travelled.
+    /// many travelled. In both, a chunk counts for at least [`LEAST_WEIGHT`].
     pub(crate) fn fetch_ahead(&self, offset: u64, following: impl Iterator<Item = Content>, bytes: u64) -> Result<u64> {
         let Some((remote, _)) = self.remote() else { return Ok(0) };
         let reach = Reach { skip: offset, weight: bytes.min(remote.cache.most_ahead()), least: LEAST_WEIGHT };

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::Tree;
 use super::node::Place;
-use crate::content::{Content, MAX_CHUNK, MOST_AHEAD, MOST_SIGNATURES};
+use crate::content::{Content, LEAST_WEIGHT, MAX_CHUNK, MOST_AHEAD, MOST_SIGNATURES};
 use crate::index::Sieve;
 use crate::path;
 use crate::store::StoreError;
@@ -42,7 +42,7 @@ impl Tree {
         if !self.snapshot.is_remote() {
             return Ok(());
         }
-        self.ahead.update(|ahead| Ahead { read: ahead.read + (range.end - range.start), ..ahead });
+        self.ahead.update(|ahead| Ahead { read: ahead.read + LEAST_WEIGHT.max(range.end - range.start), ..ahead });
         if content.is_at_hand(range.clone())? {
             return Ok(());
         }

@@ -1,54 +1,70 @@
 //! The entries that a walk would come to next, as far as the cache knows them.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use super::Cache;
 use crate::store::{Entry, NodeId, Snapshot};
 use crate::tree::node::Names;
 
-/// How many entries ahead a guess looks. This also ends the cycle of a damaged store.
+/// How many entries a guess looks at in each direction. This also ends the cycle of a damaged store.
 const MOST_STEPS: usize = 16_384;
 
-type Listing = Rc<Names<Rc<Entry>>>;
+/// Goes depth first from an entry, into the directories that are listed and on through those above. Then it goes
+/// backwards from the same entry, for a caller that takes another order.
+pub(in crate::tree) struct Onward([Pass; 2]);
 
-/// Goes depth first from an entry, into the directories that are listed and on through those above. Last come the
-/// entries before it in its own directory, nearest first, for a caller that goes in another order.
-pub(in crate::tree) struct Onward {
-    /// Each listing with the index of its next entry, outermost first.
-    levels: Vec<(Listing, usize)>,
+#[derive(Clone, Copy)]
+enum Direction {
+    Forward,
+    Backward,
+}
+
+struct Pass {
+    direction: Direction,
+    /// Outermost first.
+    levels: Vec<Level>,
     /// The outermost directory that has been gone through.
     top: NodeId,
-    earlier: Option<(Listing, usize)>,
     steps: usize,
+}
+
+struct Level {
+    listing: Rc<Names<Rc<Entry>>>,
+    /// The indexes that are still to come.
+    rest: Range<usize>,
 }
 
 impl Onward {
     pub(in crate::tree) fn after(cache: &Cache, dir: NodeId, name: &[u8]) -> Onward {
-        let level = level_after(cache, dir, name);
-        let earlier = level.clone().map(|(listing, next)| (listing, next.saturating_sub(1)));
-        Onward { steps: if level.is_some() { MOST_STEPS } else { 0 }, levels: Vec::from_iter(level), top: dir, earlier }
+        Onward([Direction::Forward, Direction::Backward].map(|direction| {
+            let levels = Vec::from_iter(Level::past(cache, dir, name, direction));
+            Pass { direction, steps: if levels.is_empty() { 0 } else { MOST_STEPS }, levels, top: dir }
+        }))
     }
 
     pub(in crate::tree) fn next(&mut self, cache: &Cache, snapshot: &Snapshot) -> Option<Rc<Entry>> {
-        self.steps = self.steps.checked_sub(1)?;
-        self.forward(cache, snapshot).or_else(|| {
-            let (listing, index) = self.earlier.as_mut()?;
-            *index = index.checked_sub(1)?;
-            Some(Rc::clone(&listing[*index].1))
-        })
+        self.0.iter_mut().find_map(|pass| pass.next(cache, snapshot))
     }
+}
 
-    fn forward(&mut self, cache: &Cache, snapshot: &Snapshot) -> Option<Rc<Entry>> {
+impl Pass {
+    fn next(&mut self, cache: &Cache, snapshot: &Snapshot) -> Option<Rc<Entry>> {
+        self.steps = self.steps.checked_sub(1)?;
         loop {
-            let Some((listing, next)) = self.levels.last_mut() else {
+            let Some(Level { listing, rest }) = self.levels.last_mut() else {
                 let place = snapshot.place_of(self.top)?;
-                self.levels.push(level_after(cache, place.parent, &place.name)?);
+                self.levels.push(Level::past(cache, place.parent, &place.name, self.direction)?);
                 self.top = place.parent;
                 continue;
             };
-            if let Some(entry) = listing.get(*next).map(|(_, entry)| Rc::clone(entry)) {
-                *next += 1;
-                self.levels.extend(cache.listing(entry.id).map(|below| (Rc::clone(below), 0)));
+            let index = match self.direction {
+                Direction::Forward => rest.next(),
+                Direction::Backward => rest.next_back(),
+            };
+            if let Some(entry) = index.map(|index| Rc::clone(&listing[index].1)) {
+                let below = cache.listing(entry.id);
+                self.levels.extend(below.map(|below| Level { listing: Rc::clone(below), rest: 0..below.len() }));
                 return Some(entry);
             }
             self.levels.pop();
@@ -56,7 +72,14 @@ impl Onward {
     }
 }
 
-fn level_after(cache: &Cache, dir: NodeId, name: &[u8]) -> Option<(Listing, usize)> {
-    let listing = cache.listing(dir)?;
-    Some((Rc::clone(listing), listing.partition_point(|(other, _)| other.as_slice() <= name)))
+impl Level {
+    /// The entries of `dir` that lie past `name`.
+    fn past(cache: &Cache, dir: NodeId, name: &[u8], direction: Direction) -> Option<Level> {
+        let listing = Rc::clone(cache.listing(dir)?);
+        let rest = match direction {
+            Direction::Forward => listing.partition_point(|(other, _)| other.as_slice() <= name)..listing.len(),
+            Direction::Backward => 0..listing.partition_point(|(other, _)| other.as_slice() < name),
+        };
+        Some(Level { listing, rest })
+    }
 }
