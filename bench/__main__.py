@@ -9,13 +9,13 @@ from pathlib import Path
 
 from reference.tools import Tools
 
-from . import corpus, python, speed, store
+from . import corpus, postgres, python, speed, store
 from .calls import CALLS
 from .shells import Gnu, Peer, Wentle
 
 ROOT = Path(__file__).parent.parent
 CACHE = ROOT / "target" / "bench"
-PARTS = ("calls", "peers", "import", "streaming", "writes", "python")
+PARTS = ("calls", "peers", "import", "streaming", "writes", "python", "postgres")
 
 
 def arguments() -> argparse.Namespace:
@@ -44,24 +44,26 @@ def main() -> int:
     if not shutil.which("/usr/bin/time"):
         raise SystemExit("memory is measured with GNU time: install the package `time`")
     if not args.binary:
-        subprocess.run(["cargo", "build", "--release"], cwd=ROOT, check=True)
+        driver = ["--example", postgres.DRIVER] if "postgres" in args.parts else []
+        subprocess.run(["cargo", "build", "--release", "--bins", *driver], cwd=ROOT, check=True)
     binary = (args.binary or ROOT / "target" / "release" / "wentle").resolve()
     folder = cached_corpus(args.scale)
     sizes = [path.stat().st_size for path in (folder / "code").rglob("*") if path.is_file()]
     print(f"`code` has {len(sizes):,} files and {sum(sizes) / 1e6:,.0f} MB.\n", flush=True)
+    calls = [call for call in CALLS if args.match in call.text]
     rows = []
     with tempfile.TemporaryDirectory(dir=CACHE) as name:
         scratch = Path(name)
         wentle = Wentle(binary, scratch / "corpus.db")
         if "import" in args.parts:
             print(store.imports(wentle, folder, scratch), flush=True)
-        elif "calls" in args.parts:
+        elif {"calls", "postgres"} & set(args.parts):
             wentle.load(folder)
         if "calls" in args.parts:
             gnu = Gnu(Tools.install().prefix / "bin", folder)
             makers = {"bashkit": Peer.bashkit, "just-bash": Peer.just_bash} if "peers" in args.parts else {}
             peers = {peer: make(CACHE, folder) for peer, make in makers.items()}
-            rows = [speed.measure(call, gnu, wentle, peers, args.rounds) for call in CALLS if args.match in call.text]
+            rows = [speed.measure(call, gnu, wentle, peers, args.rounds) for call in calls]
             print(speed.report(rows) if rows else "No call matches.", flush=True)
         if "streaming" in args.parts:
             print(store.streaming(binary, scratch), flush=True)
@@ -70,6 +72,8 @@ def main() -> int:
         if "python" in args.parts:
             package = (args.package or python.install(CACHE)).resolve()
             print(python.report(package, CACHE, folder, scratch, args.rounds), flush=True)
+        if "postgres" in args.parts:
+            postgres.figures(wentle, folder, calls, args.rounds)
     return int(not all(row.agrees(row.wentle) for row in rows))
 
 

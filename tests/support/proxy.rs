@@ -43,7 +43,8 @@ impl Proxy {
         let socket = format!("{}/.s.PGSQL.{}", parameter("host="), parameter("port="));
         let listener = TcpListener::bind("127.0.0.1:0").expect("loopback has a free port");
         let address = listener.local_addr().expect("a listener has an address");
-        let proxy = Proxy { url: format!("postgres://wentle@{address}/postgres?sslmode=disable"), counters: Arc::default() };
+        let proxy =
+            Proxy { url: format!("postgres://wentle@{address}/postgres?sslmode=disable"), counters: Arc::default() };
         let counters = Arc::clone(&proxy.counters);
         thread::spawn(move || {
             for client in listener.incoming().flatten() {
