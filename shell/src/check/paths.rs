@@ -20,13 +20,17 @@ impl Checker<'_> {
         if access != Access::List && self.may_climb_from_link(written) {
             self.unknown_path(span, access, "another path, if what is before the `..` is a link");
         }
-        for absolute in self.absolute(written).texts() {
-            let Some(absolute) = absolute.known() else {
+        let places = self.absolute(written);
+        // Where a `cd` may have failed, one directory that can be written is enough to give the call a chance.
+        let is_shut = |place: &Text| place.known().is_some_and(|path| !self.may_write(path));
+        let is_refused = access == Access::Write && places.texts().iter().all(is_shut);
+        for place in places.texts() {
+            let Some(absolute) = place.known() else {
                 self.unknown_path(span, access, format!("{}, in a directory that is not known", quoted(written)));
                 continue;
             };
             self.note(span, Fact::Path(Effect::new(access, effect.reach(), absolute)));
-            if access == Access::Write && !self.is_lost() && !self.may_write(absolute) {
+            if is_refused {
                 self.refuse(span, format!("{} cannot be written here", quoted(absolute)));
             }
         }

@@ -101,7 +101,8 @@ impl Checker<'_> {
         }
         let [action, events @ ..] = operands else { return };
         let text = action.text.start();
-        if events.is_empty() || matches!(text, b"" | b"-") || text.iter().all(u8::is_ascii_digit) {
+        let is_signal = text.iter().all(u8::is_ascii_digit) && Event::parse(text).is_some();
+        if events.is_empty() || matches!(text, b"" | b"-") || is_signal {
             return;
         }
         let events: Vec<_> = events.iter().filter_map(|event| Event::parse(event.text.start())).collect();

@@ -94,7 +94,9 @@ impl Checker<'_> {
                 _ => self
                     .lose(self.locate(assignment.source.span), "the check does not follow an array before a command"),
             }
-            let variable = self.memory.variables.get(name).clone().with(Traits::EXPORTED);
+            let mut variable = self.memory.variables.get(name).clone().with(Traits::EXPORTED);
+            // It is a scalar of its own, whatever it hides.
+            variable.must = variable.must.without(Traits::ASSOCIATIVE);
             self.memory.store(name, variable);
         }
     }

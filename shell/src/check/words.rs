@@ -212,6 +212,9 @@ impl Checker<'_> {
         let parts = text.known().map(|text| text.split_at(memchr::memchr(b'[', text).unwrap_or(text.len())));
         match parts {
             Some((name, subscript)) if subscript.iter().all(|byte| b"[]@*-0123456789".contains(byte)) => {
+                if !subscript.is_empty() {
+                    self.risk();
+                }
                 self.variable(name);
                 is_identifier(name).then(|| name.to_vec())
             }

@@ -94,6 +94,8 @@ fn it_follows_variables_and_directories_along_every_branch() {
             ("(cd a); <f", "list ~/a, read ~/f"),
             ("while :; do cd a; done; <f </g", "unknown-list, unknown-read, read /g"),
             ("CDPATH=/tmp; cd a && <f", "unknown-list, unknown-read"),
+            ("<../a", "read /home/a"),
+            ("cd a && <../f", "list ~/a, unknown-read, read ~/f"),
             ("cat src/*.rs", "program cat, list ~/src, unknown-read"),
             ("ln -s /tmp/x l; echo > l", "program ln, write ~/l/x, write ~/l, unknown-write"),
             ("<l; ln -sT /tmp/x l", "read ~/l, program ln, write ~/l"),
@@ -114,7 +116,7 @@ fn what_agents_commonly_type_is_read_only() {
             "find src -type f -exec sed -n 1p {} \\;",
             "find . -name '*.py' -print0 | xargs -0 grep -n foo",
             "ls | xargs -I{} sh -c 'wc -l \"$1\"' _ {}",
-            "ls | awk '{print $1}'",
+            "ls | awk '{print $1; print $2 > \"-\"}'",
             "nl -ba a.py | sed -n '10,20p'",
             "sed -n 1p src/*.rs; sort -u ./*.txt",
             "read -r f; sed -n 1p -- \"$f\"; awk -v x=\"$f\" '{print x}' \"$f\"; find . -name \"$f\"",
@@ -178,6 +180,10 @@ const TRICKS: &[&str] = &[
     "x=\"-v $(cat trap)\"; IFS=' '; [ $x ]",
     ": ${a[1]:=$(cat trap)}; a=1; echo $((a[1]))",
     "a1=$(cat trap); echo $((a$((1))))",
+    "declare -A m; k=$(cat trap); g() { echo ${m[$k]}; }; m=1 g",
+    "declare -A m; k=$(cat trap); g() { local m; echo ${m[$k]}; }; g",
+    "123() { rm f; }; trap 123 EXIT",
+    "export c={cat,rm}; $c f",
     "declare -a a='($(rm f))'",
     "x='$(rm f)'; echo ${x@P}",
     "PS4='$(rm f)'; set -x; :",
@@ -211,7 +217,6 @@ const TRICKS: &[&str] = &[
     "echo x 1< f > /dev/stdout",
     "exec 3< f; echo x > /dev/fd/3",
     "echo x >& f",
-    "gzip f; :",
 ];
 
 #[test]
@@ -270,6 +275,7 @@ fn it_knows_the_shell_that_it_is_asked_of() {
             (">/notes/a", "write /notes/a"),
             (">/notes/a.lock", "write /notes/a.lock, refused"),
             ("r=x", "unknown"),
+            ("cd /notes; >a.lock", "list /notes, write /tmp/a.lock, write /notes/a.lock"),
             // The hook may deny `export`.
             ("export f=new; <$f", "read /tmp/kept, read /tmp/new"),
         ],

@@ -56,7 +56,7 @@ pub(super) fn declare(program: &Program, effects: &mut Effects) {
             (Channel::Read, None) => effects.unknown_paths(Access::Read, NAMED_LATE),
             (Channel::Write | Channel::Append, None) => effects.unknown_paths(Access::Write, NAMED_LATE),
             (Channel::Read, Some(name)) => effects.read_operands([name]),
-            (Channel::Write | Channel::Append, Some(b"/dev/stdout" | b"/dev/stderr")) => {}
+            (Channel::Write | Channel::Append, Some(b"-" | b"/dev/stdout" | b"/dev/stderr")) => {}
             (Channel::Write | Channel::Append, Some(name)) => effects.write(name),
         }
     }
