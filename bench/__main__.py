@@ -9,13 +9,13 @@ from pathlib import Path
 
 from reference.tools import Tools
 
-from . import corpus, postgres, python, speed, store
+from . import corpus, linear, postgres, python, speed, store
 from .calls import CALLS
 from .shells import Gnu, Peer, Wentle
 
 ROOT = Path(__file__).parent.parent
 CACHE = ROOT / "target" / "bench"
-PARTS = ("calls", "peers", "import", "streaming", "writes", "python", "postgres")
+PARTS = ("calls", "peers", "import", "streaming", "writes", "linear", "python", "postgres")
 
 
 def arguments() -> argparse.Namespace:
@@ -69,6 +69,8 @@ def main() -> int:
             print(store.streaming(binary, scratch), flush=True)
         if "writes" in args.parts:
             print(store.writes(binary, scratch, args.rounds), flush=True)
+        if "linear" in args.parts:
+            print(linear.report(binary, scratch, args.rounds), flush=True)
         if "python" in args.parts:
             package = (args.package or python.install(CACHE)).resolve()
             print(python.report(package, CACHE, folder, scratch, args.rounds), flush=True)
