@@ -6,10 +6,11 @@ use pyo3::exceptions::PyOSError;
 use pyo3::import_exception;
 use pyo3::prelude::*;
 
-use crate::convert::texts;
+use crate::convert::{texts, variant};
 
 import_exception!(wentle, ConfigError);
 import_exception!(wentle, FileError);
+import_exception!(wentle, FormatError);
 import_exception!(wentle, OverlayError);
 import_exception!(wentle, StateError);
 import_exception!(wentle, StoreError);
@@ -76,6 +77,12 @@ impl IntoException for wentle::transfer::TransferError {
             Self::Store(error) => error.into_exception(),
             _ => TransferError::new_err(self.to_string()),
         }
+    }
+}
+
+impl IntoException for wentle::FormatError {
+    fn into_exception(self) -> PyErr {
+        FormatError::new_err((self.to_string(), variant(self.kind()), self.line()))
     }
 }
 

@@ -9,6 +9,7 @@ mod records;
 mod settings;
 mod shell;
 mod store;
+mod text;
 mod transfer;
 
 #[pyo3::pymodule]
@@ -24,7 +25,9 @@ mod _native {
     #[pymodule_export]
     use crate::store::{Log, Overlay, Store};
     #[pymodule_export]
-    use crate::transfer::{export_folder, import_folder};
+    use crate::text::format;
+    #[pymodule_export]
+    use crate::transfer::{copy_store, export_folder, import_folder};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -36,6 +36,9 @@ pub fn builder(store: wentle::Store, settings: &Bound<'_, PyDict>, host: &Host) 
     for (name, value) in get::<Vec<(Text, Text)>>(settings, "env")? {
         builder = builder.env(name, value);
     }
+    for group in get::<Vec<String>>(settings, "groups_off")? {
+        builder = builder.group(group, false);
+    }
     for HintSettings { command, text, group } in get::<Vec<_>>(settings, "hints")? {
         builder = builder.hint(maybe(Hint::new(command, text), group, Hint::group));
     }

@@ -14,8 +14,8 @@ use crate::errors::{IntoException, OrRaise};
 use crate::host::{Cancel, Host, lock};
 use crate::outcome::Outcome;
 use crate::records::{self, Made};
-use crate::settings;
 use crate::store::Store;
+use crate::{settings, text};
 
 #[pyclass(frozen, module = "wentle._native")]
 pub struct Shell {
@@ -76,6 +76,16 @@ impl Shell {
             options = options.script(name, args);
         }
         self.serve(call, |shell| shell.run_with(command, options)).map(Outcome)
+    }
+
+    fn check<'py>(&self, call: Bound<'py, PyAny>, command: Text, script: bool) -> Made<'py> {
+        let py = call.py();
+        let _visit = self.host.receive(call.unbind());
+        let report = py.detach(|| {
+            let shell = lock(&self.shell);
+            if script { shell.check_script(&command) } else { shell.check(&command) }
+        });
+        text::report(py, &command.0, &report)
     }
 
     fn tool_definition<'py>(&self, py: Python<'py>) -> Made<'py> {

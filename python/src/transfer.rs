@@ -1,14 +1,14 @@
-//! Copying folders into a store and out of it.
+//! Copying folders into a store and out of it, and copying a whole store.
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::PathBuf;
 use std::time::{Duration, Instant, SystemTime};
 
 use pyo3::prelude::*;
-use wentle::transfer::{self, Progress, Summary, TransferError};
+use wentle::transfer::{self, Progress, Summary};
 
 use crate::convert::Text;
-use crate::errors::OrRaise;
+use crate::errors::{IntoException, OrRaise};
 use crate::records::{Made, make};
 use crate::store::Store;
 
@@ -25,7 +25,7 @@ pub fn import_folder<'py>(
     progress: Option<Py<PyAny>>,
 ) -> Made<'py> {
     let now = SystemTime::now().into();
-    copy(py, progress.as_ref(), |report| transfer::import(&store.0, &folder, &path.0, actor, now, report))
+    transferred(py, copy(py, progress.as_ref(), |report| transfer::import(&store.0, &folder, &path.0, actor, now, report))?)
 }
 
 #[pyfunction]
@@ -36,15 +36,20 @@ pub fn export_folder<'py>(
     folder: PathBuf,
     progress: Option<Py<PyAny>>,
 ) -> Made<'py> {
-    copy(py, progress.as_ref(), |report| transfer::export(&store.0, &path.0, &folder, report))
+    transferred(py, copy(py, progress.as_ref(), |report| transfer::export(&store.0, &path.0, &folder, report))?)
+}
+
+#[pyfunction]
+pub fn copy_store(py: Python<'_>, store: &Store, to: PathBuf, progress: Option<Py<PyAny>>) -> PyResult<()> {
+    copy(py, progress.as_ref(), |report| store.0.copy_to(to, report))
 }
 
 /// Does `work` without the GIL. An exception from a signal's handler or from `progress` unwinds it.
-fn copy<'py>(
-    py: Python<'py>,
+fn copy<T: Send, E: IntoException + Send>(
+    py: Python<'_>,
     progress: Option<&Py<PyAny>>,
-    work: impl FnOnce(&mut dyn FnMut(Progress)) -> Result<Summary, TransferError> + Send,
-) -> Made<'py> {
+    work: impl FnOnce(&mut dyn FnMut(Progress)) -> Result<T, E> + Send,
+) -> PyResult<T> {
     let mut next_report = Instant::now();
     let mut report = move |done: Progress| {
         if done.bytes < done.total_bytes && Instant::now() < next_report {
@@ -57,10 +62,13 @@ fn copy<'py>(
         reported.unwrap_or_else(|error| resume_unwind(Box::new(error)));
         next_report = Instant::now() + BETWEEN_REPORTS;
     };
-    let it = match py.detach(|| catch_unwind(AssertUnwindSafe(|| work(&mut report)))) {
-        Ok(ended) => ended.or_raise()?,
-        Err(payload) => return Err(*payload.downcast::<PyErr>().unwrap_or_else(|panic| resume_unwind(panic))),
-    };
+    match py.detach(|| catch_unwind(AssertUnwindSafe(|| work(&mut report)))) {
+        Ok(ended) => ended.or_raise(),
+        Err(payload) => Err(*payload.downcast::<PyErr>().unwrap_or_else(|panic| resume_unwind(panic))),
+    }
+}
+
+fn transferred(py: Python<'_>, it: Summary) -> Made<'_> {
     let skipped: Vec<_> = it.skipped.into_iter().map(|skipped| (skipped.path, skipped.what)).collect();
     make(py, "Transferred", (it.files, it.directories, it.links, it.bytes, skipped))
 }

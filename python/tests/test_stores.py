@@ -94,6 +94,7 @@ def test_rules_and_groups(folder):
     rules = [Rule("hidden", patterns="*.env"), Rule("read", actors=["admin"])]
     mounts = [Mount("/app", host=folder, rules=rules, group="code")]
     assert Shell(mounts=mounts, actor="admin").run("ls").stdout == "a.txt\nkeys.env\n"
+    assert Shell(mounts=mounts, groups_off=["code"]).run("ls /app").status == 2
     shell = Shell(mounts=mounts)
     assert shell.run("ls").stdout == "a.txt\n"
     shell.set_group("code", False)
@@ -143,3 +144,14 @@ def test_an_overlay_follows_a_folder_that_has_moved(folder):
 def test_read_write_reaches_the_folder_after_each_call(folder):
     Shell(mounts=[Mount("/app", host=folder, mode="rw")]).run("echo two >> a.txt")
     assert (folder / "a.txt").read_text() == "one\ntwo\n"
+
+
+def test_a_copy_reports_its_progress_and_leaves_nothing_if_interrupted(tmp_path):
+    store, reports = Store(), []
+    Shell(store).run("echo hi > a")
+    with pytest.raises(ZeroDivisionError):
+        store.copy_to(tmp_path / "a.db", progress=lambda done, total: 1 / 0)
+    assert list(tmp_path.iterdir()) == []
+    store.copy_to(tmp_path / "a.db", progress=lambda *report: reports.append(report))
+    assert reports[-1][0] == reports[-1][1] > 0
+    assert Shell(tmp_path / "a.db").read_file("a") == b"hi\n"

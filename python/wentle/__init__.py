@@ -14,6 +14,7 @@ from ._errors import (
     CallbackError,
     ConfigError,
     FileError,
+    FormatError,
     OverlayError,
     StateError,
     StoreError,
@@ -26,6 +27,7 @@ from ._native import VERSION, Cancel, ManualClock
 from ._results import Change, Diff, Read, Result, Stop
 from ._shell import Shell
 from ._store import Branch, Collected, Commit, Overlay, Store, Transferred, Verified
+from ._text import Finding, Report, format
 from ._tool import AsyncTool, Tool, ToolDefinition
 
 __version__ = VERSION
@@ -46,6 +48,8 @@ __all__ = [
     "Diff",
     "Effect",
     "FileError",
+    "Finding",
+    "FormatError",
     "Hint",
     "Hook",
     "ManualClock",
@@ -55,6 +59,7 @@ __all__ = [
     "Proposal",
     "Read",
     "Record",
+    "Report",
     "Request",
     "Result",
     "Rule",
@@ -73,6 +78,7 @@ __all__ = [
     "Verified",
     "WentleError",
     "command",
+    "format",
 ]
 
 # So that a traceback names `wentle.StoreError`, and not the private module.

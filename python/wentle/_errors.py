@@ -37,6 +37,14 @@ class OverlayError(WentleError):
         self.paths = list(paths)
 
 
+class FormatError(WentleError, ValueError):
+    """A text could not be laid out. `kind` is `syntax`, `limit`, or `changed` for a fault of wentle's own."""
+
+    def __init__(self, message: str, kind: str = "syntax", line: int | None = None) -> None:
+        super().__init__(message)
+        self.kind, self.line = kind, line
+
+
 class BusyError(WentleError):
     """The shell is in a callback that is waiting, or may be waiting, for the very code that wants to use it."""
 

@@ -13,6 +13,7 @@ from ._mounts import Hint, Mount, names
 from ._native import Cancel, ManualClock
 from ._results import Kind, Result, TreePath
 from ._store import HostPath, Seconds, Store
+from ._text import Report
 from ._tool import AsyncTool, Tool, ToolDefinition
 
 T = TypeVar("T")
@@ -30,6 +31,7 @@ class Shell:
         branch: The store's branch.
         at: Shows the store as it was after this commit, read-only.
         mounts: What the agent can see and change. Outside them the store shows as it is.
+        groups_off: The groups of mounts that start switched off.
         actor: Who runs the calls, for access rules, hooks and the log.
         read_only: Makes the whole tree read-only.
         env: Environment variables. The host's own are never passed on.
@@ -65,6 +67,7 @@ class Shell:
         branch: str | None = None,
         at: int | None = None,
         mounts: Iterable[Mount] = (),
+        groups_off: Iterable[str] = (),
         actor: str = "agent",
         read_only: bool = False,
         env: Mapping[str, str | bytes] | None = None,
@@ -102,6 +105,7 @@ class Shell:
         settings = {
             "cwd": cwd,
             "mounts": self._shared.mounts,
+            "groups_off": names(groups_off),
             "actor": actor,
             "read_only": read_only,
             "env": list((env or {}).items()),
@@ -175,6 +179,13 @@ class Shell:
         call = AsyncCall(self._shared, cancel)
         extras = _extras(call, stdin, on_output, argv)
         return Result(await call.perform_async(self._native.run, call, command, call.cancel, dry_run, extras))
+
+    def check(self, command: str | bytes, *, script: bool = False) -> Report:
+        """Tells what a call would run, read and write if it were the next one, and what would be refused.
+
+        It runs nothing, asks no hook and looks at no file. A `script` may be given any arguments.
+        """
+        return self._serve(self._native.check, command, script)
 
     def tool_definition(self) -> ToolDefinition:
         """What a model's API needs to offer this shell as a tool. It changes only when a group is switched."""

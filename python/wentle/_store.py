@@ -247,6 +247,10 @@ class Store:
         """Copies one moment of the whole store to a new file. Others may go on writing meanwhile."""
         self._native.backup(file)
 
+    def copy_to(self, db: HostPath, *, progress: Progress | None = None) -> None:
+        """Like `backup`, to a file or a `postgres://` URL where there is no store yet. A failure leaves nothing."""
+        _native.copy_store(self._native, db, progress)
+
     def close(self) -> None:
         """Lets go of the database. It is closed once no shell, branch, result or diff that came from here is left."""
         self._handle = None
