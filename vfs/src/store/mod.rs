@@ -16,6 +16,7 @@ mod location;
 mod plan;
 #[cfg(feature = "postgres")]
 mod postgres;
+mod recent;
 mod row;
 mod snapshot;
 mod sqlite;
@@ -58,6 +59,7 @@ struct Shared {
     file: Option<PathBuf>,
     options: StoreOptions,
     hints: Arc<hints::Hints>,
+    recent: Arc<recent::Recent>,
 }
 
 /// What a commit survives once it is acknowledged. At either setting the store stays intact and holds whole commits.
@@ -175,6 +177,7 @@ impl Store {
             file,
             options,
             hints: Arc::default(),
+            recent: Arc::default(),
         })))
     }
 

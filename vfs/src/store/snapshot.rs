@@ -88,8 +88,21 @@ impl Snapshot {
         if self.is_new(parent) {
             return Ok(None);
         }
-        let row = self.store.0.backend.lookup(&self.layers, &[Key::new(parent, name)])?.pop().flatten();
+        Ok(self.row(&Key::new(parent, name))?.map(|row| self.entry(parent, name, row)))
+    }
+
+    /// Like [`lookup`](Self::lookup), but an earlier call at the same commit may have the answer.
+    pub(crate) fn lookup_recent(&self, parent: NodeId, name: &[u8]) -> Result<Option<Entry>> {
+        // A server that is restored from a backup gives out its commits' numbers again.
+        if self.is_remote || self.is_new(parent) {
+            return self.lookup(parent, name);
+        }
+        let row = self.store.0.recent.row(self.head.commit, Key::new(parent, name), |key| self.row(key))?;
         Ok(row.map(|row| self.entry(parent, name, row)))
+    }
+
+    fn row(&self, key: &Key) -> Result<Option<Row>> {
+        Ok(self.store.0.backend.lookup(&self.layers, std::slice::from_ref(key))?.pop().flatten())
     }
 
     /// The entry at each key, read in one batch.

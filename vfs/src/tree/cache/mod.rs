@@ -54,7 +54,7 @@ impl Cache {
                 return Ok(known.cloned());
             }
         }
-        Ok(self.keep_name(snapshot, dir, name, snapshot.lookup(dir, name)?))
+        Ok(self.keep_name(snapshot, dir, name, snapshot.lookup_recent(dir, name)?))
     }
 
     pub(super) fn list(
