@@ -31,7 +31,11 @@ impl<'py> FromPyObject<'_, 'py> for Text {
         if let Ok(text) = object.cast::<PyString>() {
             match text.to_str() {
                 Ok(text) => Ok(Self(text.into())),
-                Err(_) => object.call_method1("encode", ("utf-8", "surrogateescape"))?.extract(),
+                Err(_) => {
+                    let encode = |errors| object.call_method1("encode", ("utf-8", errors));
+                    // A model's JSON can hold half of a surrogate pair, which stands for no byte.
+                    encode("surrogateescape").or_else(|_| encode("surrogatepass"))?.extract()
+                }
             }
         } else if let Ok(bytes) = object.cast::<PyBytes>() {
             Ok(Self(bytes.as_bytes().into()))

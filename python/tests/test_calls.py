@@ -34,6 +34,10 @@ def test_a_name_that_is_not_utf8_comes_back_whole(shell):
     assert shell.read_file(change.path) == b"x\n"
 
 
+def test_half_of_a_surrogate_pair_is_no_exception(shell):
+    assert shell.run("echo \ud83d").stdout_bytes == b"\xed\xa0\xbd\n"
+
+
 def test_a_stopped_call_changes_nothing(shell):
     result = shell.run("touch a; chown me a")
     assert (result.status, result.stopped.kind, result.changes, shell.list_dir()) == (2, "unsupported", [], {})

@@ -57,6 +57,10 @@ def test_a_store_that_cannot_be_opened_is_named(folder):
         Shell(db=folder / "a.txt")
 
 
+def test_sqlites_name_for_memory_makes_no_file():
+    assert Shell(db=":memory:").store.file is None
+
+
 def test_closing_a_shell_leaves_its_store_open():
     with Store() as store:
         Shell(store).close()

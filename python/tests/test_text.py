@@ -23,7 +23,7 @@ def test_a_script_may_get_any_arguments(shell):
     assert shell.check('"$@"', script=True).verdict == "unknown"
 
 
-def test_a_check_asks_a_custom_command_nothing_that_could_escape():
+def test_a_custom_command_may_do_anything():
     shell = wentle.Shell(commands=[wentle.command(lambda file: "", name="job", reads=lambda args: args)])
     assert shell.check("job a").verdict == "unknown"
 

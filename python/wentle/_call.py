@@ -108,14 +108,15 @@ class Call:
             del error, interruption
 
     def _invoke(self, callback: Callable[..., object], *args: object) -> Any:  # noqa: ANN401
-        inside = ENCLOSING.set((*ENCLOSING.get(), self))
-        self._in_callback_since = time.monotonic()
+        outer = ENCLOSING.get()
         try:
+            ENCLOSING.set((*outer, self))
+            self._in_callback_since = time.monotonic()
             answer = callback(*args)
             return self.settle(answer) if inspect.isawaitable(answer) else answer
         finally:
             self._in_callback_since = None
-            ENCLOSING.reset(inside)
+            ENCLOSING.set(outer)
 
     def settle(self, awaitable: Awaitable[T]) -> T:
         """The result of an `async` callback."""

@@ -362,6 +362,8 @@ def _extras(
         call.stdin = stdin
     else:
         raise TypeError(f"stdin is str, bytes or a file object, not {type(stdin).__name__}")
+    if isinstance(argv, str):
+        raise TypeError("argv is a list of strings, not one string")
     call.listener = listener
     script = (argv[0], argv[1:]) if argv else None
     return whole, call.stdin is not None, listener is not None, script

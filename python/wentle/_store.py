@@ -121,7 +121,7 @@ class Store:
     """One branch of a versioned tree. Any number of shells, threads and processes may share a store.
 
     Args:
-        db: A file or a `postgres://` URL. Without one, the store is in memory.
+        db: A file or a `postgres://` URL. Without one, or for `:memory:`, the store is in memory.
         create: Whether a store that does not exist is created.
         durability: What a commit survives: the death of the process, or a power cut.
         lock_timeout: How long to wait for another program's lock.
@@ -137,7 +137,8 @@ class Store:
         durability: Literal["process", "power"] = "process",
         lock_timeout: Seconds = 5,
     ) -> None:
-        self._handle: _native.Store | None = _native.Store(db, create, durability, lock_timeout)
+        location = None if db == ":memory:" else db
+        self._handle: _native.Store | None = _native.Store(location, create, durability, lock_timeout)
 
     @staticmethod
     def _of(native: _native.Store) -> "Store":
