@@ -19,7 +19,12 @@ pub struct Hooks {
 }
 
 impl Hooks {
-    fn tell<T>(&self, event: &str, subject: &T, convert: for<'py> fn(Python<'py>, &T) -> records::Made<'py>) -> Verdict {
+    fn tell<T>(
+        &self,
+        event: &str,
+        subject: &T,
+        convert: for<'py> fn(Python<'py>, &T) -> records::Made<'py>,
+    ) -> Verdict {
         if !self.events.iter().any(|wanted| wanted == event) {
             return Verdict::Allow;
         }
@@ -178,7 +183,8 @@ impl io::Read for Input {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.unread.position() >= self.unread.get_ref().len() as u64 {
             let size = buffer.len();
-            let Text(block) = self.host.ask_or_stop("input", |call| call.call_method1("read_input", (size,))?.extract());
+            let Text(block) =
+                self.host.ask_or_stop("input", |call| call.call_method1("read_input", (size,))?.extract());
             self.unread = io::Cursor::new(block);
         }
         self.unread.read(buffer)

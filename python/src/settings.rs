@@ -111,11 +111,12 @@ impl MountSettings {
             (None, Some(_)) => Mount::source(self.path, Source { host: host.clone(), mount: index }),
             (None, None) => Mount::at(self.path),
         };
-        let mut mount = match choose("mode", self.mode.as_deref().unwrap_or("ro"), &[Mode::Ro, Mode::Overlay, Mode::Rw])? {
-            Mode::Ro => mount,
-            Mode::Overlay => mount.overlay(),
-            Mode::Rw => mount.read_write(),
-        };
+        let mut mount =
+            match choose("mode", self.mode.as_deref().unwrap_or("ro"), &[Mode::Ro, Mode::Overlay, Mode::Rw])? {
+                Mode::Ro => mount,
+                Mode::Overlay => mount.overlay(),
+                Mode::Rw => mount.read_write(),
+            };
         mount = maybe(mount, self.access.as_deref().map(level).transpose()?, Mount::access);
         for RuleSettings { access, actors, patterns } in self.rules {
             let rule = actors.into_iter().fold(Rule::new(level(&access)?), Rule::for_actor);

@@ -140,7 +140,10 @@ impl Shell {
     }
 
     fn set_variable(&self, call: Bound<'_, PyAny>, name: &str, value: Text, export: bool) -> PyResult<()> {
-        self.serve(call, |shell| if export { shell.export_variable(name, value) } else { shell.set_variable(name, value) })
+        self.serve(
+            call,
+            |shell| if export { shell.export_variable(name, value) } else { shell.set_variable(name, value) },
+        )
     }
 
     fn set_array(&self, call: Bound<'_, PyAny>, name: &str, values: Vec<Text>) -> PyResult<()> {

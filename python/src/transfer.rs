@@ -25,7 +25,10 @@ pub fn import_folder<'py>(
     progress: Option<Py<PyAny>>,
 ) -> Made<'py> {
     let now = SystemTime::now().into();
-    transferred(py, copy(py, progress.as_ref(), |report| transfer::import(&store.0, &folder, &path.0, actor, now, report))?)
+    transferred(
+        py,
+        copy(py, progress.as_ref(), |report| transfer::import(&store.0, &folder, &path.0, actor, now, report))?,
+    )
 }
 
 #[pyfunction]

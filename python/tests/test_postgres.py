@@ -5,7 +5,6 @@ import os
 import uuid
 
 import pytest
-
 import wentle
 from wentle import Shell, Store
 
@@ -29,6 +28,8 @@ def test_shells_share_a_store_at_a_url(url):
 def test_a_store_is_copied_to_a_server_and_back(url, tmp_path):
     store = Shell().store
     Shell(store).run("echo hi > a")
+    with pytest.raises(ZeroDivisionError):
+        store.copy_to(url, progress=lambda done, total: 1 / 0)
     store.copy_to(url)
     with pytest.raises(wentle.StoreError, match="not empty"):
         store.copy_to(url)

@@ -1,7 +1,6 @@
 """Checking and formatting a call without running it."""
 
 import pytest
-
 import wentle
 
 
@@ -9,8 +8,8 @@ def test_a_check_tells_what_a_call_may_do(shell):
     report = shell.check("echo é\nrm -r old")
     [write] = [finding for finding in report.findings if finding.fact == "write"]
     assert (report.verdict, report.is_read_only, report.is_complete) == ("writes", False, True)
-    assert (write.subject, write.reach, write.line, write.text) == ("/home/agent/old", "subtree", 2, "rm -r old")
-    assert (write.span, write.message) == ((8, 17), "writes /home/agent/old and all below it")
+    assert (write.subject, write.reach, write.line, write.text) == ("/home/agent/old", "subtree", 2, "old")
+    assert (write.span, write.message) == ((14, 17), "writes /home/agent/old and all below it")
 
 
 def test_a_check_knows_the_shells_state(shell):

@@ -25,8 +25,14 @@ struct Rows {
 
 impl Recent {
     /// The row at `key` as of `commit`, from `fetch` unless it is known.
-    pub(super) fn row(&self, commit: u64, key: Key, fetch: impl FnOnce(&Key) -> Result<Option<Row>>) -> Result<Option<Row>> {
-        let known = Some(self.rows()).filter(|kept| kept.commit == commit).and_then(|kept| kept.rows.get(&key).cloned());
+    pub(super) fn row(
+        &self,
+        commit: u64,
+        key: Key,
+        fetch: impl FnOnce(&Key) -> Result<Option<Row>>,
+    ) -> Result<Option<Row>> {
+        let known =
+            Some(self.rows()).filter(|kept| kept.commit == commit).and_then(|kept| kept.rows.get(&key).cloned());
         if let Some(row) = known {
             return Ok(row);
         }

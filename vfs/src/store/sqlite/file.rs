@@ -50,16 +50,23 @@ pub(super) fn write_new(to: &Path, like: Option<&Path>, write: impl FnOnce(&Path
     let name = format!(".wentle-partial-{:x}", u128::from_le_bytes(new_token()));
     let partial = path::absolute(to).map_err(io_failed)?.with_file_name(name);
     fs::File::create_new(&partial).map_err(io_failed)?;
-    let finish = || {
-        if let Some(model) = fs::metadata(to).ok().or_else(|| fs::metadata(like?).ok()) {
-            fs::set_permissions(&partial, model.permissions()).map_err(io_failed)?;
-        }
-        write(&partial)?;
-        fs::File::open(&partial).and_then(|file| file.sync_all()).map_err(io_failed)?;
-        refuse_existing()?;
-        fs::rename(&partial, to).map_err(io_failed)
-    };
-    finish().inspect_err(|_| drop(fs::remove_file(&partial)))
+    let _cleanup = Partial(&partial);
+    if let Some(model) = fs::metadata(to).ok().or_else(|| fs::metadata(like?).ok()) {
+        fs::set_permissions(&partial, model.permissions()).map_err(io_failed)?;
+    }
+    write(&partial)?;
+    fs::File::open(&partial).and_then(|file| file.sync_all()).map_err(io_failed)?;
+    refuse_existing()?;
+    fs::rename(&partial, to).map_err(io_failed)
+}
+
+/// Removes a file that never got its name, also if the host's report of progress unwinds.
+struct Partial<'a>(&'a Path);
+
+impl Drop for Partial<'_> {
+    fn drop(&mut self) {
+        drop(fs::remove_file(self.0));
+    }
 }
 
 fn copy(connection: &Connection, to: &Path) -> Sql<()> {
