@@ -98,12 +98,6 @@ impl Content {
         Ok(bytes)
     }
 
-    /// Fills each buffer from the start of its content, in one batch. For many small files this is much faster than
-    /// reading them one by one.
-    pub fn read_many<'a>(files: impl IntoIterator<Item = (&'a Content, &'a mut [u8])>) -> Result<()> {
-        reader::read_many(files)
-    }
-
     /// The offset just after the `n`th newline, which is where line `n` starts, counting from 0. It is the size if
     /// there are fewer newlines. This reads one chunk, however large the file.
     pub fn line_offset(&self, n: u64) -> Result<u64> {

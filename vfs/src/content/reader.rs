@@ -3,7 +3,7 @@
 use std::mem;
 
 use super::node::{ChunkRead, Node, read_all};
-use super::{Content, Result, Source};
+use super::{Content, Result};
 
 /// A position in some content. It has no buffer: bytes go from the database to the caller in one copy, and a read of
 /// several chunks is one batch, so large buffers read fastest.
@@ -93,18 +93,4 @@ impl Span {
         })?;
         Some((end - child.shape.size, child))
     }
-}
-
-pub(super) fn read_many<'a>(files: impl IntoIterator<Item = (&'a Content, &'a mut [u8])>) -> Result<()> {
-    let mut reads = Vec::new();
-    let mut batched: Option<&Source> = None;
-    for (content, buffer) in files {
-        batched = batched.or(content.source.as_ref());
-        if batched.is_none_or(|source| content.can_share_with(source)) {
-            content.reader().plan(buffer, &mut reads)?;
-        } else {
-            content.read_at(0, buffer)?;
-        }
-    }
-    batched.map_or(Ok(()), |source| read_all(&**source, &mut reads))
 }

@@ -152,13 +152,3 @@ fn a_huge_run_of_zeros_takes_no_room() {
     content.read_at((1 << 59) - 1, &mut bytes).unwrap();
     assert_eq!(&bytes, b"\0b\n\0");
 }
-
-#[test]
-fn many_files_are_read_at_once_wherever_they_are() {
-    let stores = [Store::memory().unwrap(), Store::memory().unwrap()];
-    let stored = |store: usize, bytes| staged(&stores[store], Content::from_bytes(bytes));
-    let contents = [Content::from_bytes(b"aa"), stored(0, b"bb"), stored(1, b"cc"), stored(0, b"dd")];
-    let mut buffer = [0; 8];
-    Content::read_many(contents.iter().zip(buffer.chunks_mut(2))).unwrap();
-    assert_eq!(&buffer, b"aabbccdd");
-}
