@@ -9,7 +9,7 @@ use std::time::{Duration, SystemTime};
 
 use proxy::{Proxy, Traffic};
 use tempfile::TempDir;
-use wentle::{Mount, Shell, ShellBuilder, Store};
+use wentle::{Hook, Mount, Proposal, Shell, ShellBuilder, StopKind, Store, Verdict};
 use wentle_vfs::Time;
 use wentle_vfs::transfer::{export, import};
 
@@ -208,6 +208,29 @@ fn what_is_read_ahead_stays_hidden() {
     let twins = Twins::of_width("hidden", 3);
     let call = "cat */*/*; grep -r needle .; find; ! cat a1/b1/1.txt 2> /dev/null";
     twins.run_on(twins.open(), call, |builder| builder.mount(Mount::at("/home/agent/t/a1").hidden()));
+}
+
+/// Makes a call of its own just before each commit.
+struct Rival(Store, String);
+
+impl Hook for Rival {
+    fn before_commit(&self, _: &Proposal) -> Verdict {
+        assert_eq!(Shell::builder(self.0.clone()).build().unwrap().run(&self.1).unwrap().text(), "");
+        Verdict::Allow
+    }
+}
+
+#[test]
+#[ignore = "needs PostgreSQL; tests/run starts one"]
+fn what_is_read_ahead_causes_no_conflict() {
+    let twins =
+        Twins::new("rival", |top| (1..=30).for_each(|n| fs::write(top.join(n.to_string()), lines(n, 1)).unwrap()));
+    for (file, stop) in [(25, None), (15, Some(StopKind::Conflict))] {
+        let rival = Rival(twins.open(), format!("echo changed > t/{file}"));
+        let mut shell = Shell::builder(twins.open()).cwd(TOP).reruns(false).hook(rival).build().unwrap();
+        let outcome = shell.run(format!("cat {{1..20}} > /tmp/{file}")).unwrap();
+        assert_eq!(outcome.stopped().map(|stop| stop.kind()), stop);
+    }
 }
 
 #[test]
