@@ -62,6 +62,8 @@ pub enum Command {
     Import(ImportArgs),
     /// Copy a directory of a store to the host
     Export(ExportArgs),
+    /// Copy a whole store, with its branches and history, between files and PostgreSQL
+    Copy(CopyArgs),
     /// Write the changes that wait in a store's overlays to their folders
     Apply(ApplyArgs),
     /// Drop the changes that wait in a store's overlays
@@ -141,8 +143,8 @@ pub struct ShellArgs {
     /// Let the call write nowhere
     #[arg(long, help_heading = "Files")]
     pub read_only: bool,
-    /// The store, which is created if it is missing [default: in memory]
-    #[arg(long, value_name = "FILE", help_heading = "Store")]
+    /// The store, which is created if it is missing: a file, or a postgres:// URL [default: in memory]
+    #[arg(long, value_name = "FILE|URL", help_heading = "Store")]
     pub db: Option<PathBuf>,
     /// The store's branch [default: main]
     #[arg(long, value_name = "NAME", help_heading = "Store")]
@@ -218,11 +220,11 @@ impl From<Durability> for wentle::Durability {
     }
 }
 
-// A store in a file, for the commands that make no sense without one.
+// A store that lasts, for the commands that make no sense without one.
 #[derive(Args)]
 pub struct StoreArgs {
     /// The store
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE|URL")]
     pub db: PathBuf,
     /// The store's branch [default: main]
     #[arg(long, value_name = "NAME")]
@@ -253,6 +255,16 @@ pub struct ExportArgs {
 }
 
 #[derive(Args)]
+pub struct CopyArgs {
+    /// The store to copy, which may be in use
+    #[arg(long, value_name = "FILE|URL")]
+    pub from: PathBuf,
+    /// Where the copy goes: a file or a schema that is missing or empty
+    #[arg(long, value_name = "FILE|URL")]
+    pub to: PathBuf,
+}
+
+#[derive(Args)]
 pub struct ReplayArgs {
     /// A folder laid out as the project's recordings/
     #[arg(value_name = "DIR")]
@@ -267,8 +279,11 @@ pub struct ReplayArgs {
     #[arg(long, conflicts_with = "options")]
     pub formatted: bool,
     /// Compare each run with what `wentle check` says of it, in place of its recording
-    #[arg(long, conflicts_with_all = ["options", "formatted"])]
+    #[arg(long, conflicts_with_all = ["options", "formatted", "db"])]
     pub check: bool,
+    /// Run the cases in this store, which must not exist yet and is left behind [default: in memory]
+    #[arg(long, value_name = "FILE|URL")]
+    pub db: Option<PathBuf>,
 }
 
 #[derive(Args)]

@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use wentle::transfer::TransferError;
 use wentle::{OverlayError, StoreError};
 
+use crate::secrets::conceal;
+
 /// The status of a process that `SIGPIPE` has ended.
 pub const BROKEN_PIPE: u8 = 141;
 
@@ -72,7 +74,7 @@ fn what_was_kept(commit: Option<u64>) -> String {
 
 /// Says something in wentle's own name. If stderr is gone, there is nobody to tell.
 pub fn tell(message: impl Display) {
-    drop(writeln!(io::stderr(), "wentle: {message}"));
+    drop(writeln!(io::stderr(), "wentle: {}", conceal(message.to_string())));
 }
 
 impl Error {

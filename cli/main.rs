@@ -16,6 +16,7 @@ mod plain;
 mod prompt;
 mod replay;
 mod report;
+mod secrets;
 mod session;
 mod setup;
 mod transfer;
@@ -32,7 +33,10 @@ use args::{Cli, Command};
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => return secrets::report(&error).into(),
+    };
     let status = match &cli.command {
         None => call::run(&cli.call),
         Some(Command::Mcp(args)) => mcp::run(args),
@@ -40,6 +44,7 @@ fn main() -> ExitCode {
         Some(Command::Check(args)) => check::run(args),
         Some(Command::Import(args)) => transfer::import(args),
         Some(Command::Export(args)) => transfer::export(args),
+        Some(Command::Copy(args)) => transfer::copy(args),
         Some(Command::Apply(args)) => overlay::apply(args),
         Some(Command::Discard(args)) => overlay::discard(args),
         Some(Command::History(command)) => history::run(command),

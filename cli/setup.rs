@@ -11,7 +11,7 @@ use crate::args::{self, ShellArgs};
 use crate::audit::Audit;
 use crate::error::{Error, Result};
 
-/// What to do if a store's file does not exist.
+/// What to do if a store does not exist.
 #[derive(Clone, Copy)]
 pub enum IfMissing {
     Fail,
@@ -19,17 +19,17 @@ pub enum IfMissing {
     Create(Option<SystemTime>),
 }
 
-pub fn open_store(file: &Path, branch: Option<&str>, if_missing: IfMissing) -> Result<Store> {
-    open_durable(file, branch, if_missing, Durability::default())
+pub fn open_store(db: &Path, branch: Option<&str>, if_missing: IfMissing) -> Result<Store> {
+    open_durable(db, branch, if_missing, Durability::default())
 }
 
-pub fn open_durable(file: &Path, branch: Option<&str>, if_missing: IfMissing, durability: Durability) -> Result<Store> {
+pub fn open_durable(db: &Path, branch: Option<&str>, if_missing: IfMissing, durability: Durability) -> Result<Store> {
     let options = match if_missing {
         // A new store would have no other branch.
         IfMissing::Create(now) if branch.is_none_or(|branch| branch == MAIN_BRANCH) => new_store(now),
         _ => Store::options().create(false),
     };
-    on_branch(options.durability(durability).open(file)?, branch)
+    on_branch(options.durability(durability).open(db)?, branch)
 }
 
 /// Builds the shell that `args` describe, with `mounts` in place of theirs.

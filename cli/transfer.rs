@@ -1,4 +1,4 @@
-//! `wentle import` and `wentle export`.
+//! `wentle import`, `wentle export` and `wentle copy`.
 
 use std::fs;
 use std::io::{self, Write};
@@ -7,8 +7,9 @@ use std::time::SystemTime;
 use indicatif::{HumanBytes, ProgressBar, ProgressFinish, ProgressStyle};
 use wentle::transfer::{self, Progress, Summary};
 
-use crate::args::{ExportArgs, ImportArgs};
+use crate::args::{CopyArgs, ExportArgs, ImportArgs};
 use crate::error::{Error, Result};
+use crate::history::count;
 use crate::setup::{IfMissing, open_store};
 
 pub fn import(args: &ImportArgs) -> Result<u8> {
@@ -27,6 +28,13 @@ pub fn export(args: &ExportArgs) -> Result<u8> {
     report("exported", &transfer::export(&store, args.path.as_encoded_bytes(), &args.host_dir, progress_bar())?)
 }
 
+pub fn copy(args: &CopyArgs) -> Result<u8> {
+    open_store(&args.from, None, IfMissing::Fail)?.copy_to(&args.to, progress_bar())?;
+    let branches = open_store(&args.to, None, IfMissing::Fail)?.branches()?.len() as u64;
+    writeln!(io::stdout(), "copied {}", count(branches, "branch", "branches")).map_err(Error::Output)?;
+    Ok(0)
+}
+
 /// Draws on stderr if that is a terminal, and clears the line when dropped.
 fn progress_bar() -> impl FnMut(Progress) {
     let style = ProgressStyle::with_template("{wide_bar} {bytes} of {total_bytes}, {eta} left");
@@ -43,7 +51,6 @@ fn report(verb: &str, summary: &Summary) -> Result<u8> {
         writeln!(io::stderr(), "wentle: left out {}, which is {}", skipped.path.display(), skipped.what)
             .map_err(Error::Output)?;
     }
-    let count = |count: u64, one: &str, many: &str| format!("{count} {}", if count == 1 { one } else { many });
     let files = count(summary.files, "file", "files");
     let directories = count(summary.directories, "directory", "directories");
     let links = count(summary.links, "link", "links");

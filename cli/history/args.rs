@@ -36,7 +36,7 @@ pub enum Command {
 #[derive(Args)]
 pub struct WholeStore {
     /// The store
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE|URL")]
     pub db: PathBuf,
 }
 

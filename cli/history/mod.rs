@@ -161,6 +161,6 @@ fn verify(args: &WholeStore, screen: &mut Screen) -> Result<u8> {
     Ok(u8::from(!verified.problems.is_empty()))
 }
 
-fn count(count: u64, one: &str, many: &str) -> String {
+pub fn count(count: u64, one: &str, many: &str) -> String {
     format!("{count} {}", if count == 1 { one } else { many })
 }

@@ -23,6 +23,7 @@ use fixture::Fixture;
 use options::OptionsUsed;
 use stage::{Stage, Watch};
 use verdict::Verdict;
+use wentle::Store;
 
 use crate::args::ReplayArgs;
 use crate::error::{Error, Result};
@@ -51,18 +52,22 @@ pub fn run(args: &ReplayArgs) -> Result<u8> {
     let cases: Vec<&Case> = topics.iter().flat_map(|topic| &topic.cases).collect();
     let used = OptionsUsed::default();
     let trial = if args.formatted { Trial::Formatted } else { Trial::Recorded(args.options.then_some(&used)) };
-    let verdicts = judge_all(&cases, &fixture, trial)?;
+    let store = args.db.as_deref().map(|db| stage::create_at(db, &fixture)).transpose()?;
+    let verdicts = judge_all(&cases, &fixture, store.as_ref(), trial)?;
     let untested = if args.options { used.missing(&args.topics) } else { Vec::new() };
     let total = print(&mut io::stdout().lock(), &topics, verdicts, &untested).map_err(Error::Output)?;
     Ok(u8::from(total.failed > 0))
 }
 
 /// Shares the cases out among the cores, and gives their verdicts in order.
-fn judge_all(cases: &[&Case], fixture: &Fixture, trial: Trial<'_>) -> Result<Vec<Verdict>> {
+fn judge_all(cases: &[&Case], fixture: &Fixture, store: Option<&Store>, trial: Trial<'_>) -> Result<Vec<Verdict>> {
     let next = AtomicUsize::new(0);
     let work = || -> Result<Vec<(usize, Verdict)>> {
         let watch = if matches!(trial, Trial::Recorded(Some(_))) { Watch::Commands } else { Watch::Nothing };
-        let mut stage = Stage::new(fixture, watch)?;
+        let mut stage = match store {
+            Some(store) => Stage::on(store.clone(), fixture, watch)?,
+            None => Stage::new(fixture, watch)?,
+        };
         let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
         let mine = indices.map_while(|index| Some((index, cases.get(index)?)));
         Ok(mine.map(|(index, case)| (index, judge(case, &mut stage, fixture, trial))).collect())

@@ -1,5 +1,7 @@
 //! Runs calls as `record.py` runs them: on the fixture, in its directory and zone, at its moment.
 
+use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
@@ -40,21 +42,24 @@ pub enum Watch {
     Commands,
 }
 
-/// One thread's store. Each call runs on a fork of the fixture, and a fork serves until a call commits to it.
+/// One thread's place to run calls. Each call runs on a fork of the fixture, and a fork serves until a call commits to it.
 pub struct Stage<'a> {
     fixture: &'a Fixture,
     watch: Watch,
     original: Store,
     pristine: Home,
     untouched_fork: Option<Store>,
-    forks: u64,
 }
 
 impl<'a> Stage<'a> {
     pub fn new(fixture: &'a Fixture, watch: Watch) -> Result<Self> {
-        let original = home::create(fixture, (SystemTime::UNIX_EPOCH + NOW).into())?;
+        Self::on(in_memory(fixture)?, fixture, watch)
+    }
+
+    /// `original` holds the fixture, and other stages may share it.
+    pub fn on(original: Store, fixture: &'a Fixture, watch: Watch) -> Result<Self> {
         let pristine = Home::list(&original.snapshot()?)?;
-        Ok(Self { fixture, watch, original, pristine, untouched_fork: None, forks: 0 })
+        Ok(Self { fixture, watch, original, pristine, untouched_fork: None })
     }
 
     pub fn play(&mut self, call: &str) -> Result<Played> {
@@ -83,10 +88,20 @@ impl<'a> Stage<'a> {
         Ok(Shell::builder(self.original.clone()).cwd(CWD).zone(ZONE).build()?)
     }
 
-    fn fork(&mut self) -> Result<Store> {
-        self.forks += 1;
-        Ok(self.original.fork(&format!("case-{}", self.forks))?)
+    fn fork(&self) -> Result<Store> {
+        static FORKS: AtomicU64 = AtomicU64::new(1);
+        Ok(self.original.fork(&format!("case-{}", FORKS.fetch_add(1, Ordering::Relaxed)))?)
     }
+}
+
+fn in_memory(fixture: &Fixture) -> Result<Store> {
+    Ok(home::create(fixture, (SystemTime::UNIX_EPOCH + NOW).into())?)
+}
+
+/// Makes a store at `db` that holds the fixture, unless there is one already.
+pub fn create_at(db: &Path, fixture: &Fixture) -> Result<Store> {
+    in_memory(fixture)?.copy_to(db, |_| {})?;
+    Ok(Store::open_existing(db)?)
 }
 
 #[derive(Default)]
