@@ -15,7 +15,9 @@ pub fn report(error: &clap::Error) -> u8 {
 pub fn conceal(mut message: String) -> String {
     for argument in env::args_os() {
         let argument = argument.to_string_lossy();
-        let Some((_, url)) = argument.split_once("://").filter(|(before, _)| before.contains("postgres")) else { continue };
+        let Some((_, url)) = argument.split_once("://").filter(|(before, _)| before.contains("postgres")) else {
+            continue;
+        };
         let login = url.rsplit_once('@').and_then(|(login, _)| login.split_once(':'));
         if let Some((user, password)) = login {
             // What stands for a branch or a mount is cut at the '@' or at a ':', so the user's name is the landmark.

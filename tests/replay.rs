@@ -17,6 +17,16 @@ fn every_case_matches_its_recording_unless_it_is_pinned() {
     println!("{}", ran.stdout);
 }
 
+#[test]
+#[ignore = "needs PostgreSQL; tests/run starts one"]
+fn every_case_does_the_same_on_postgres() {
+    let db = support::vacant_schema();
+    let ran = wentle(ROOT, &["replay", "--db", &db, "recordings"]);
+    assert_eq!((ran.status, ran.stderr.as_str()), (0, ""), "\n{}", ran.stdout);
+    let verified = wentle(ROOT, &["verify", "--db", &db]);
+    assert!(verified.status == 0 && !verified.stdout.starts_with("checked 1 branch"), "{verified:?}");
+}
+
 /// A hook finds the options, so this also shows that a hook which allows everything changes no result.
 #[test]
 fn every_supported_option_is_used_by_a_case_that_passes() {

@@ -7,7 +7,7 @@ use crate::Db;
 #[test]
 fn format_1_is_still_read_and_written() {
     let db = Db::new();
-    fs::write(db.0.path().join("s.db"), include_bytes!("format-1/store.db")).unwrap();
+    fs::write(db.folder.path().join("s.db"), include_bytes!("format-1/store.db")).unwrap();
     db.ok(&["verify"]);
     let large: String = (1..=30000).map(|line| format!("{line}\n")).collect();
     assert_eq!(db.call("cat large"), large.clone() + "end\n");

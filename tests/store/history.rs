@@ -4,10 +4,16 @@ use std::fs;
 use std::process::{Command, Stdio};
 
 use crate::Db;
+use crate::support::wentle;
 
-#[test]
-fn the_log_tells_who_did_what_and_undo_takes_it_back() {
-    let db = Db::new();
+on_each_backend!(
+    the_log_tells_who_did_what_and_undo_takes_it_back,
+    branches_are_forked_compared_and_deleted,
+    patch_applies_every_form_of_a_diff,
+    a_copy_takes_history_branches_and_overlays_there_and_back,
+);
+
+fn the_log_tells_who_did_what_and_undo_takes_it_back(db: Db) {
     let call = |call| db.ok(&["--actor", "ada", "--now", "2026-06-15T12:00:00Z", "-c", call]);
     call("mkdir d\necho 1 > d/f");
     call("mv d 'e e'");
@@ -26,9 +32,7 @@ fn the_log_tells_who_did_what_and_undo_takes_it_back() {
     assert_eq!(db.ok(&["diff", "4"]), "");
 }
 
-#[test]
-fn branches_are_forked_compared_and_deleted() {
-    let db = Db::new();
+fn branches_are_forked_compared_and_deleted(db: Db) {
     db.call("echo 1 > f");
     db.call("echo 2 > f");
     db.ok(&["fork", "draft", "--at", "2"]);
@@ -38,7 +42,7 @@ fn branches_are_forked_compared_and_deleted() {
     db.fails(&["fork", "draft"], "already exists");
     db.fails(&["fork", "12"], "cannot name a branch");
     db.fails(&["branches", "--delete", "main"], "cannot be deleted");
-    db.fails(&["backup", "s.db"], "already exists");
+    db.fails(&["backup", &db.location], "already exists");
     db.ok(&["branches", "--delete", "draft"]);
     db.fails(&["log", "--branch", "draft"], "no branch named 'draft'");
 }
@@ -54,8 +58,7 @@ fn a_closed_pipe_ends_a_diff_quietly() {
 }
 
 /// Needs GNU `patch` and `find` on the host.
-#[test]
-fn patch_applies_every_form_of_a_diff() {
+fn patch_applies_every_form_of_a_diff(db: Db) {
     const BEFORE: &str = "seq 40 > long; printf 'no end' > open; : > empty; echo x > gone; echo s > script
         ln -s long link; ln -s long unlinked; echo file > becomes-link; echo y > emptied; : > filled; echo q > 'a b'
         mkdir -p dir/sub; echo 1 > dir/kept; echo 2 > dir/sub/edited; echo 3 > dir/out; echo 4 > dir/dropped
@@ -64,7 +67,6 @@ fn patch_applies_every_form_of_a_diff() {
         chmod 755 script; ln -sf open link; ln -sf long becomes-link; : > emptied; echo z > filled; : > new-empty
         mv 'a b' $'tab\\t\"\\xff'; echo new > $'line\\nbreak é'; mv l t; mv r l; mv t r; printf '++ c' >> crlf
         mv dir moved; echo more >> moved/sub/edited; mv moved/out out; rm moved/dropped; chmod 600 moved/kept";
-    let db = Db::new();
     db.call(BEFORE);
     let pending = db.ok(&["--dry-run", "-c", CALL]);
     db.call(CALL);
@@ -73,9 +75,9 @@ fn patch_applies_every_form_of_a_diff() {
 
     db.ok(&["export", "--at", "2", "/", "patched"]);
     db.ok(&["export", "/", "wanted"]);
-    fs::write(db.0.path().join("changes"), &pending).unwrap();
+    fs::write(db.folder.path().join("changes"), &pending).unwrap();
     let host = |dir: &str, script: &str| {
-        let output = Command::new("sh").args(["-ec", script]).current_dir(db.0.path().join(dir)).output().unwrap();
+        let output = Command::new("sh").args(["-ec", script]).current_dir(db.folder.path().join(dir)).output().unwrap();
         assert!(output.status.success(), "{output:?}\n{pending}");
         String::from_utf8_lossy(&output.stdout).into_owned()
     };
@@ -91,4 +93,24 @@ fn what_a_patch_cannot_carry_is_named() {
     let expected = "x\nBinary files /dev/null and b/tmp/b differ\nDirectory b/tmp/d is created\n\
                     Large files /dev/null and b/tmp/h differ\n";
     assert_eq!(diff, expected);
+}
+
+fn a_copy_takes_history_branches_and_overlays_there_and_back(db: Db) {
+    let (from, there, back) = (Db::new(), db, Db::new());
+    let file = |db: &Db| db.folder.path().join("s.db").display().to_string();
+    let copy = |from: &str, to: &str| wentle(&there.folder, &["copy", "--from", from, "--to", to]);
+    fs::create_dir(from.folder.path().join("host")).unwrap();
+    from.call("seq 50000 > f");
+    from.ok(&["fork", "draft"]);
+    from.ok(&["--branch", "draft", "-c", "mv f g"]);
+    from.ok(&["--mount", "host:/project:overlay", "-c", "echo waiting > new"]);
+    assert_eq!(copy(&file(&from), &there.location).stdout, "copied 2 branches\n");
+    assert_eq!(copy(&there.location, &file(&back)).status, 0);
+    for args in [&["log", "-p"][..], &["log", "--branch", "draft"], &["branches"], &["diff"]] {
+        assert_eq!([there.ok(args), back.ok(args)], [from.ok(args), from.ok(args)]);
+    }
+    let again = copy(&file(&back), &there.location);
+    assert!(again.status == 125 && again.stderr.contains("a copy replaces nothing"), "{again:?}");
+    there.ok(&["apply"]);
+    assert_eq!(fs::read_to_string(from.folder.path().join("host/new")).unwrap(), "waiting\n");
 }

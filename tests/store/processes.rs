@@ -5,8 +5,15 @@ use std::process::{Command, Stdio};
 use std::thread;
 use std::time::Instant;
 
-use crate::Db;
 use crate::support::Ran;
+use crate::{Db, numbers};
+
+on_each_backend!(
+    no_update_is_lost,
+    appends_never_conflict,
+    kills_leave_only_whole_calls,
+    collections_and_backups_go_on_beside_writers_that_reuse_chunks,
+);
 
 /// Runs `work` for each of `0..4 * times`, four at a time.
 fn four_writers(times: usize, work: impl Fn(usize) + Sync) {
@@ -18,32 +25,20 @@ fn four_writers(times: usize, work: impl Fn(usize) + Sync) {
     });
 }
 
-fn numbers(text: &str) -> Vec<usize> {
-    let mut numbers: Vec<usize> = text.lines().map(|line| line.parse().unwrap()).collect();
-    numbers.sort_unstable();
-    numbers
-}
-
 /// The calls print nothing: output that has been delivered rules out a rerun.
-#[test]
-fn no_update_is_lost() {
-    let db = Db::new();
+fn no_update_is_lost(db: Db) {
     db.call(": > f");
     four_writers(100, |line| drop(db.call(&format!("old=$(cat f); echo \"$old${{old:+\n}}{line}\" > f"))));
     assert_eq!(numbers(&db.call("cat f")), Vec::from_iter(0..400));
 }
 
-#[test]
-fn appends_never_conflict() {
-    let db = Db::new();
+fn appends_never_conflict(db: Db) {
     db.call(": > f");
     four_writers(100, |line| drop(db.ok(&["--no-reruns", "-c", &format!("echo {line} >> f")])));
     assert_eq!(numbers(&db.call("cat f")), Vec::from_iter(0..400));
 }
 
-#[test]
-fn kills_leave_only_whole_calls() {
-    let db = Db::new();
+fn kills_leave_only_whole_calls(db: Db) {
     let call = |n: usize| format!("echo {n} >> first; printf '%90000d' {n} > big; echo {n} > n{n}; echo {n} >> last");
     let started = Instant::now();
     db.call(&call(0));
@@ -80,16 +75,14 @@ fn a_full_disk_gives_a_clear_error_and_leaves_the_store_intact() {
     db.call("echo kept > f");
     let limited = "trap '' XFSZ; ulimit -f 1024; exec \"$0\" --db s.db -c 'echo lost > f; seq 400000 > big'";
     let mut command = Command::new("sh");
-    command.current_dir(&db.0).args(["-c", limited, env!("CARGO_BIN_EXE_wentle")]).stdin(Stdio::null());
+    command.current_dir(&db.folder).args(["-c", limited, env!("CARGO_BIN_EXE_wentle")]).stdin(Stdio::null());
     let ran = Ran::from(command.output().unwrap());
     assert!(ran.status == 125 && ran.stderr.contains("the disk is full"), "{ran:?}");
     assert_eq!(db.call("cat f; ls; echo again > f"), "kept\nf\n");
     db.ok(&["verify"]);
 }
 
-#[test]
-fn collections_and_backups_go_on_beside_writers_that_reuse_chunks() {
-    let db = Db::new();
+fn collections_and_backups_go_on_beside_writers_that_reuse_chunks(db: Db) {
     db.call(": > log");
     thread::scope(|scope| {
         let writers = scope.spawn(|| {
@@ -100,7 +93,7 @@ fn collections_and_backups_go_on_beside_writers_that_reuse_chunks() {
             db.ok(&["gc", "--keep-last", "8", "--margin", "0"]);
             let copy = format!("copy{round}");
             db.ok(&["backup", &copy]);
-            assert_eq!(crate::support::wentle(&db.0, &["verify", "--db", &copy]).status, 0);
+            assert_eq!(crate::support::wentle(&db.folder, &["verify", "--db", &copy]).status, 0);
             if is_done {
                 break;
             }

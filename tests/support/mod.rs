@@ -1,5 +1,6 @@
 //! Runs the real binary.
 
+use std::hash::{BuildHasher, RandomState};
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
 
@@ -29,4 +30,11 @@ pub fn command(folder: impl AsRef<Path>, args: &[&str]) -> Command {
 /// Runs [`command`] to its end.
 pub fn wentle(folder: impl AsRef<Path>, args: &[&str]) -> Ran {
     command(&folder, args).output().expect("the binary starts").into()
+}
+
+/// The URL of a store that does not exist yet, on the server of `tests/with-postgres`.
+#[allow(dead_code, reason = "not every test binary has a store on the server")]
+pub fn vacant_schema() -> String {
+    let server = std::env::var("WENTLE_TEST_POSTGRES").expect("tests/with-postgres runs this test");
+    format!("{server}&schema=s{:x}", RandomState::new().hash_one(()))
 }
