@@ -30,6 +30,7 @@ pub struct Fatal {
     pub(crate) form: Form,
     /// `None` is the program's usual status for trouble.
     pub(crate) status: Option<u8>,
+    pub(crate) notice: Option<&'static str>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -69,8 +70,16 @@ impl Failure {
         self
     }
 
+    /// Adds a notice, for a message that is not quite the real tool's.
+    pub(crate) fn with_notice(mut self, notice: &'static str) -> Self {
+        if let Self::Fatal(fatal) = &mut self {
+            fatal.notice = Some(notice);
+        }
+        self
+    }
+
     pub(crate) fn with_form(form: Form, message: impl Into<Vec<u8>>) -> Self {
-        Self::Fatal(Box::new(Fatal { message: message.into(), form, status: None }))
+        Self::Fatal(Box::new(Fatal { message: message.into(), form, status: None, notice: None }))
     }
 }
 

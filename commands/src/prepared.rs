@@ -95,6 +95,9 @@ fn complain(cx: &mut Context<'_>, spec: &Spec, program: &[u8], fatal: &Fatal) ->
     if fatal.form == Form::BadOption {
         cx.notice(spec.supported_options());
     }
+    if let Some(notice) = fatal.notice {
+        cx.notice(notice);
+    }
     cx.write_stderr(text)?;
     Ok(fatal.status.unwrap_or(spec.trouble))
 }

@@ -8,10 +8,12 @@ use regex_automata::hybrid::dfa::{Cache, DFA};
 use regex_automata::nfa::thompson::{self, NFA};
 use regex_automata::util::look::LookMatcher;
 use regex_automata::{Anchored, Input, MatchKind, meta};
-use regex_syntax::hir::{Class, Hir, HirKind};
-use wentle_runtime::{Halt, Stop, grow_stack};
+use regex_syntax::hir::{Hir, HirKind};
+use wentle_runtime::{Halt, Stop};
 
+use super::dissect::Dissection;
 use super::lower::Precision;
+use super::shape::{Bytes, endings, has_plain_groups, is_deterministic};
 use super::simulate::{Goal, Simulation, Words};
 use super::tree::Needs;
 use super::{BYTES_PER_TICK, Dialect, Options, Search, Slot, error, get_or_try};
@@ -33,11 +35,36 @@ pub(super) struct Automaton {
     first_is_goal: bool,
     /// Set if the edges of words must be found among more than ASCII, which only the simulation can.
     words: Option<Words>,
+    grouping: Grouping,
+    has_word_edges: bool,
     length: usize,
     text: Option<Finder<'static>>,
     library: OnceCell<meta::Regex>,
     nfa: OnceCell<NFA>,
     longest: OnceCell<Option<(DFA, RefCell<Cache>)>>,
+}
+
+/// Which of the ways to match the wanted text gives the groups.
+#[derive(Clone, Copy)]
+enum Grouping {
+    First,
+    /// The C library's choice: the first that does not end at an anchor, if there is one.
+    Unanchored,
+    /// gawk's choice: see [`dissect`](super::dissect).
+    Dissected,
+}
+
+impl Grouping {
+    /// The cheapest that is right for this pattern.
+    fn of(hir: &Hir, dialect: Dialect, goal: Goal) -> Self {
+        match dialect {
+            _ if goal == Goal::First || hir.properties().explicit_captures_len() == 0 => Self::First,
+            Dialect::Gawk if has_plain_groups(hir) => Self::First,
+            Dialect::Gawk => Self::Dissected,
+            _ if endings(hir).are_mixed() => Self::Unanchored,
+            _ => Self::First,
+        }
+    }
 }
 
 impl Automaton {
@@ -48,6 +75,7 @@ impl Automaton {
             goal,
             first_is_goal: goal == Goal::First || is_deterministic(&hir, Bytes::default()),
             words: has_wide_words.then(|| Words::new(options.dialect)),
+            grouping: Grouping::of(&hir, options.dialect, goal),
             ..Self::of_lines(hir, options.line_anchors.unwrap_or(b'\n'), needs)
         }
     }
@@ -65,6 +93,8 @@ impl Automaton {
             goal: Goal::First,
             first_is_goal: true,
             words: None,
+            grouping: Grouping::First,
+            has_word_edges: needs.word_edges,
             length: needs.length,
             text,
             library: OnceCell::new(),
@@ -107,8 +137,33 @@ impl Automaton {
         Ok(found)
     }
 
-    /// Of the ways to match the wanted text, the groups are those of the first, as in the C library.
     pub(super) fn capture(&self, search: Search<'_>, slots: &mut [Slot]) -> Result<Option<Range<usize>>, Halt> {
+        match self.grouping {
+            Grouping::First => self.capture_first(search, slots),
+            Grouping::Unanchored => self.capture_unanchored(search, slots),
+            Grouping::Dissected => {
+                let Some(found) = self.find(search)? else { return Ok(None) };
+                let Search { text, task, .. } = search;
+                let dissection = Dissection { text, end: found.end, words: self.words.as_ref(), task };
+                dissection.assign(&self.hir, found.clone(), slots).map(|()| Some(found))
+            }
+        }
+    }
+
+    fn capture_unanchored(&self, search: Search<'_>, slots: &mut [Slot]) -> Result<Option<Range<usize>>, Halt> {
+        let Some(found) = self.capture_first(search, slots)? else { return Ok(None) };
+        if self.has_word_edges || search.text.get(found.end).is_none_or(|&next| next == self.delimiter) {
+            let (nfa, words, mut others) = (self.nfa()?, self.words.as_ref(), vec![None; slots.len()]);
+            let search = Search { start: found.start, is_anchored: true, ..search };
+            let simulation = Simulation { nfa, words, goal: Goal::Longest, search, unanchored: Some(found.end) };
+            if simulation.run(&mut others)?.as_ref() == Some(&found) {
+                slots.copy_from_slice(&others);
+            }
+        }
+        Ok(Some(found))
+    }
+
+    fn capture_first(&self, search: Search<'_>, slots: &mut [Slot]) -> Result<Option<Range<usize>>, Halt> {
         if self.must_simulate(search) {
             return self.simulate(search, self.goal, slots);
         }
@@ -156,7 +211,7 @@ impl Automaton {
     }
 
     fn simulate(&self, search: Search<'_>, goal: Goal, slots: &mut [Slot]) -> Result<Option<Range<usize>>, Halt> {
-        Simulation { nfa: self.nfa()?, words: self.words.as_ref(), goal, search }.run(slots)
+        Simulation { nfa: self.nfa()?, words: self.words.as_ref(), goal, search, unanchored: None }.run(slots)
     }
 
     fn library(&self) -> Result<&meta::Regex, Stop> {
@@ -192,78 +247,4 @@ fn find_text(text: &Finder<'_>, search: Search<'_>) -> Option<Range<usize>> {
     let rest = &search.text[search.start..];
     let offset = if search.is_anchored { rest.starts_with(text.needle()).then_some(0) } else { text.find(rest) };
     offset.map(|offset| search.start + offset..search.start + offset + text.needle().len())
-}
-
-/// A set of bytes, in which all that are not ASCII count as one with DEL.
-#[derive(Clone, Copy, Default)]
-struct Bytes(u128);
-
-impl Bytes {
-    fn of_range(first: u32, last: u32) -> Self {
-        Self((u128::MAX << first.min(127)) & (u128::MAX >> (127 - last.min(127))))
-    }
-
-    fn with(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-
-    fn meets(self, other: Self) -> bool {
-        self.0 & other.0 != 0
-    }
-}
-
-/// The bytes that a match of `hir` can start with, and whether it can be empty.
-fn starts(hir: &Hir) -> (Bytes, bool) {
-    let union = |ranges: &mut dyn Iterator<Item = Bytes>| (ranges.fold(Bytes::default(), Bytes::with), false);
-    grow_stack(|| match hir.kind() {
-        HirKind::Empty | HirKind::Look(_) => (Bytes::default(), true),
-        HirKind::Literal(text) => (Bytes::of_range(text.0[0].into(), text.0[0].into()), false),
-        HirKind::Class(Class::Bytes(set)) => {
-            union(&mut set.iter().map(|range| Bytes::of_range(range.start().into(), range.end().into())))
-        }
-        HirKind::Class(Class::Unicode(set)) => {
-            union(&mut set.iter().map(|range| Bytes::of_range(range.start().into(), range.end().into())))
-        }
-        HirKind::Capture(group) => starts(&group.sub),
-        HirKind::Repetition(repeat) => {
-            let (bytes, can_be_empty) = starts(&repeat.sub);
-            (bytes, can_be_empty || repeat.min == 0)
-        }
-        HirKind::Concat(parts) => parts.iter().fold((Bytes::default(), true), |(bytes, is_open), part| {
-            let (more, can_be_empty) = if is_open { starts(part) } else { Default::default() };
-            (bytes.with(more), can_be_empty)
-        }),
-        HirKind::Alternation(branches) => {
-            branches.iter().map(starts).fold((Bytes::default(), false), |all, one| (all.0.with(one.0), all.1 || one.1))
-        }
-    })
-}
-
-/// Whether the next byte settles every choice in `hir`, given the bytes that can follow it. There is then one way
-/// through any text, and the greedy first match is the longest.
-fn is_deterministic(hir: &Hir, mut follow: Bytes) -> bool {
-    grow_stack(|| match hir.kind() {
-        HirKind::Empty | HirKind::Look(_) | HirKind::Literal(_) | HirKind::Class(_) => true,
-        HirKind::Capture(group) => is_deterministic(&group.sub, follow),
-        HirKind::Repetition(repeat) => {
-            let (first, can_be_empty) = starts(&repeat.sub);
-            let is_settled = repeat.max == Some(repeat.min) || !first.meets(follow);
-            is_settled && !can_be_empty && is_deterministic(&repeat.sub, follow.with(first))
-        }
-        HirKind::Concat(parts) => parts.iter().rev().all(|part| {
-            let is_settled = is_deterministic(part, follow);
-            let (first, can_be_empty) = starts(part);
-            follow = if can_be_empty { first.with(follow) } else { first };
-            is_settled
-        }),
-        HirKind::Alternation(branches) => {
-            let mut taken = Bytes::default();
-            branches.iter().all(|branch| {
-                let (first, can_be_empty) = starts(branch);
-                let is_settled = !can_be_empty && !first.meets(taken);
-                taken = taken.with(first);
-                is_settled && is_deterministic(branch, follow)
-            })
-        }
-    })
 }

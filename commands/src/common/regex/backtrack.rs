@@ -11,7 +11,7 @@ use wentle_runtime::{Halt, Stop, grow_stack};
 
 use super::lower::Precision;
 use super::simulate::Goal;
-use super::tree::{Look, Needs, Node, Special};
+use super::tree::{Look, Needs, Node, Parsed, Special};
 use super::{Dialect, Options, Search, Slot, get_or_try, set};
 use crate::common::charset::{Char, Charset};
 
@@ -23,30 +23,47 @@ pub(super) struct Backtracker {
     mode: BytesMode,
     dialect: Dialect,
     goal: Goal,
+    /// See [`Parsed::skips`].
+    skips: bool,
     first: OnceCell<fancy_regex::Regex>,
     longest: OnceCell<fancy_regex::Regex>,
 }
 
 impl Backtracker {
-    pub(super) fn new(root: &Node, options: Options, precision: Precision, needs: Needs) -> Result<Self, Stop> {
+    pub(super) fn new(parsed: &Parsed, options: Options, precision: Precision, needs: Needs) -> Result<Self, Stop> {
         let (mode, last) = match (options.charset, precision) {
             (_, Precision::Ascii) => (BytesMode::Ascii, '\x7f'),
             (Charset::Bytes, _) => (BytesMode::Ascii, '\u{ff}'),
             (Charset::Utf8, _) => (BytesMode::UnicodeBytes, char::MAX),
         };
         let mut writer = Writer { out: String::new(), options, last };
-        writer.node(root)?;
+        writer.node(&parsed.root)?;
         let Options { dialect, .. } = options;
         let goal = if dialect == Dialect::Perl || needs.shortest { Goal::First } else { Goal::Longest };
-        Ok(Self { source: writer.out, mode, dialect, goal, first: OnceCell::new(), longest: OnceCell::new() })
+        Ok(Self { source: writer.out, mode, dialect, goal, skips: parsed.skips, first: OnceCell::new(), longest: OnceCell::new() })
     }
 
     pub(super) fn is_match(&self, search: Search<'_>) -> Result<bool, Halt> {
+        if self.skips {
+            return Ok(self.capture(search, &mut [])?.is_some());
+        }
         let (regex, subject) = (self.compiled(Goal::First)?, self.subject(search));
         Ok(subject.try_pieces(search, |input| regex.find_input(input))?.is_some())
     }
 
-    pub(super) fn capture(&self, search: Search<'_>, slots: &mut [Slot]) -> Result<Option<Range<usize>>, Halt> {
+    pub(super) fn capture(&self, mut search: Search<'_>, slots: &mut [Slot]) -> Result<Option<Range<usize>>, Halt> {
+        loop {
+            match self.capture_next(search, slots)? {
+                Some(skipped) if self.skips && skipped.is_empty() && skipped.end > search.start => {
+                    search.start = skipped.end;
+                }
+                found => return Ok(found),
+            }
+            slots.fill(None);
+        }
+    }
+
+    fn capture_next(&self, search: Search<'_>, slots: &mut [Slot]) -> Result<Option<Range<usize>>, Halt> {
         let (regex, subject) = (self.compiled(self.goal)?, self.subject(search));
         let Some(groups) = subject.try_pieces(search, |input| regex.captures_input(input))? else { return Ok(None) };
         for (pair, group) in slots.chunks_mut(2).zip(groups.iter()) {
@@ -197,6 +214,7 @@ impl Writer {
                 let _ = write!(self.out, r"(?{}:\k<{group}>)", if *fold_case { "i" } else { "" });
             }
             Node::ResetStart => self.out.push_str(r"\K"),
+            Node::SearchStart => self.out.push_str(r"\G"),
             Node::Call(group) => drop(write!(self.out, r"\g<{group}>")),
             Node::IfGroup(group, branches) => self.group(&format!("(?({group})(?:"), &**branches, ")|(?:", "))")?,
         }

@@ -118,3 +118,9 @@ pub(super) fn looks_like_class(inside: &[u8]) -> bool {
     matches!(inside, [b':', name @ .., b':']
         if name.iter().any(|&byte| byte != b':') && !name.iter().any(|byte| matches!(byte, b'-' | b'[')))
 }
+
+/// Whether what is between two brackets only lists ASCII characters, with no class, range or negation.
+pub(super) fn is_ascii_list(inside: &[u8]) -> bool {
+    let has_range = matches!(inside, [_, middle @ .., _] if middle.contains(&b'-'));
+    inside.is_ascii() && !inside.starts_with(b"^") && !has_range && !inside.windows(2).any(|pair| pair == b"[:")
+}

@@ -156,6 +156,7 @@ pub struct Options {
     pub(super) bounds: Bounds,
     pub(super) line_anchors: Option<u8>,
     pub(super) wildcards_skip_newline: bool,
+    pub(super) skips_invalid_start: bool,
     pub(super) terminator: u8,
 }
 
@@ -169,6 +170,7 @@ impl Options {
             bounds: Bounds::None,
             line_anchors: None,
             wildcards_skip_newline: false,
+            skips_invalid_start: false,
             terminator: b'\n',
         }
     }
@@ -191,6 +193,12 @@ impl Options {
     /// sed's `M`: [`line_anchors`](Self::line_anchors), and neither `.` nor `[^a]` matches a newline.
     pub const fn multiline(self, delimiter: u8) -> Self {
         Self { wildcards_skip_newline: true, ..self.line_anchors(delimiter) }
+    }
+
+    /// Whether the bytes at the start of a line that can begin no character are passed over, so that `^` fails there.
+    /// `grep -P` does that.
+    pub const fn skip_invalid_start(self, skips_invalid_start: bool) -> Self {
+        Self { skips_invalid_start, ..self }
     }
 
     /// Sets the byte that ends the lines of [`Regex::find_line`](super::Regex::find_line), a newline by default.

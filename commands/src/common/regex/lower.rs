@@ -64,7 +64,7 @@ impl Lowering {
                 self.fidelity = Fidelity::Loose;
                 *self.inner(node)
             }
-            Node::Special(..) | Node::ResetStart => self.loosely(Hir::empty()),
+            Node::Special(..) | Node::ResetStart | Node::SearchStart => self.loosely(Hir::empty()),
             Node::BackReference { .. } | Node::Call(_) | Node::IfGroup(..) => {
                 let mut any = ClassBytes::new([ClassBytesRange::new(self.options.terminator, self.options.terminator)]);
                 any.negate();

@@ -9,12 +9,14 @@ mod automaton;
 mod backtrack;
 mod bracket;
 mod dialect;
+mod dissect;
 mod error;
 pub(crate) mod gawk;
 mod lower;
 mod perl;
 mod posix;
 mod set;
+mod shape;
 mod simulate;
 #[cfg(test)]
 mod tests;
@@ -33,6 +35,7 @@ pub use self::dialect::{Bounds, Dialect, Options};
 pub use self::error::{Error, Invalid, Warning};
 use self::lower::{Fidelity, Precision};
 use self::tree::{Look, Node, Parsed};
+use crate::common::charset::Charset;
 
 /// Above this length, compiling the exact automaton costs less than looking at the text for each search.
 const LONG_TEXT: usize = 16 << 10;
@@ -95,15 +98,7 @@ impl Regex {
             if length > tree::MAX_SIZE {
                 return Err(error::too_large().into());
             }
-            branches.push(match options.dialect {
-                Dialect::Fixed => set::text(pattern, options),
-                Dialect::Perl => perl::parse(pattern, options, &mut parsed)?,
-                Dialect::Gawk => {
-                    let plain = gawk::replace_escapes(pattern, &mut parsed.warnings);
-                    posix::parse(&plain, options, &mut parsed)?
-                }
-                _ => posix::parse(pattern, options, &mut parsed)?,
-            });
+            branches.push(parse(pattern, options, &mut parsed)?);
         }
         let between = |before, node, after| Node::Concat(vec![Node::Look(before), node, Node::Look(after)]);
         parsed.root = match (options.bounds, Node::alternate(branches)) {
@@ -120,14 +115,30 @@ impl Regex {
         &self.parsed.warnings
     }
 
+    /// What the real tool warns about before it finds that `pattern` is wrong.
+    pub fn warnings_before_mistake(pattern: &[u8], options: Options) -> Vec<Warning> {
+        let mut parsed = Parsed::default();
+        drop(parse(pattern, options, &mut parsed));
+        parsed.warnings
+    }
+
     /// How many groups it has, without the whole match.
     pub fn groups(&self) -> usize {
         self.parsed.groups
     }
 
+    /// The units that GNU's matcher steps through. It takes UTF-8 as bytes where the pattern allows, and can then find
+    /// an empty match inside a character.
+    pub fn unit(&self) -> Charset {
+        if self.parsed.needs_characters || self.options.fold_case { self.options.charset } else { Charset::Bytes }
+    }
+
     /// Whether it matches somewhere in `text`.
     pub fn is_match(&self, text: &[u8], task: Task<'_>) -> Result<bool, Halt> {
-        let search = Search { text, start: 0, is_anchored: false, task };
+        self.matches(Search { text, start: 0, is_anchored: false, task })
+    }
+
+    fn matches(&self, search: Search<'_>) -> Result<bool, Halt> {
         match self.engine(search)? {
             Engine::Automaton(automaton) => automaton.is_match(search),
             Engine::Backtracker(backtracker) => backtracker.is_match(search),
@@ -179,12 +190,20 @@ impl Regex {
                 Fidelity::ExactOnAscii => text[line.clone()].is_ascii(),
                 Fidelity::Loose => false,
             };
-            if is_certain || self.is_match(&text[line.clone()], task)? {
+            let search = Search { text: &text[line.clone()], start: 0, is_anchored: false, task };
+            let search = Search { start: self.unsearched_prefix(search.text), ..search };
+            if is_certain && search.start == 0 || self.matches(search)? {
                 return Ok(Some(line));
             }
             start = line.end + 1;
         }
         Ok(None)
+    }
+
+    /// How many bytes [`Options::skip_invalid_start`] passes over.
+    fn unsearched_prefix(&self, line: &[u8]) -> usize {
+        let is_skipped = self.options.skips_invalid_start && self.options.charset == Charset::Utf8;
+        if is_skipped { line.iter().take_while(|byte| matches!(byte, 0x80..=0xc1 | 0xfe..)).count() } else { 0 }
     }
 
     /// A pattern over bytes that matches within every line that this one matches, and perhaps within more.
@@ -234,7 +253,7 @@ impl Regex {
         };
         Ok(get_or_try(cell, || {
             Ok(if needs.backtracking {
-                Engine::Backtracker(Box::new(Backtracker::new(&self.parsed.root, options, precision, needs)?))
+                Engine::Backtracker(Box::new(Backtracker::new(&self.parsed, options, precision, needs)?))
             } else {
                 let (hir, _) = lower::lower(&self.parsed.root, options, precision);
                 Engine::Automaton(Box::new(Automaton::new(hir, options, precision, needs)))
@@ -246,6 +265,17 @@ impl Regex {
 impl std::fmt::Debug for Regex {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Regex").field("options", &self.options).finish_non_exhaustive()
+    }
+}
+
+fn parse(pattern: &[u8], options: Options, parsed: &mut Parsed) -> Result<Node, Error> {
+    match options.dialect {
+        Dialect::Fixed => Ok(set::text(pattern, options)),
+        // grep puts the pattern in a group, which shows in what is wrong with it.
+        Dialect::Perl if options.bounds == Bounds::Word => perl::parse(&[b"(?:", pattern, b")"].concat(), options, parsed),
+        Dialect::Perl => perl::parse(pattern, options, parsed),
+        Dialect::Gawk => posix::parse(&gawk::replace_escapes(pattern, &mut parsed.warnings), options, parsed),
+        _ => posix::parse(pattern, options, parsed),
     }
 }
 

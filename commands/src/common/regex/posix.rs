@@ -201,7 +201,8 @@ impl<'a> Parser<'a> {
                 self.rest = start;
                 return Ok(None);
             }
-            return self.fail(if end == Token::End { Mistake::UnclosedBrace } else { Mistake::Interval });
+            let is_unclosed = end == Token::End && (self.dialect != Dialect::Gawk || bound(max).is_some());
+            return self.fail(if is_unclosed { Mistake::UnclosedBrace } else { Mistake::Interval });
         }
         let repeat = Repeat::new(bound(min).unwrap_or(0), bound(max));
         if end != Token::Operator(b'}') || repeat.max.is_some_and(|max| max < repeat.min) {
@@ -276,6 +277,7 @@ impl<'a> Parser<'a> {
         let start = self.rest;
         let set = bracket::parse(&mut self.rest, self.options).map_err(|mistake| mistake.of(self.dialect))?;
         let inside = &start[..start.len() - self.rest.len() - 1];
+        self.parsed.needs_characters |= !bracket::is_ascii_list(inside);
         if self.dialect.is_grep() || self.dialect.is_sed() {
             self.has_bare_class |= bracket::looks_like_class(inside);
         } else if let (Dialect::Gawk, [b':', name @ .., b':']) = (self.dialect, inside)
@@ -295,6 +297,7 @@ impl<'a> Parser<'a> {
             }
             return Ok(Node::BackReference { group: self.first_group + number as usize, fold_case });
         }
+        self.parsed.needs_characters |= "wWsSbB<>".contains(letter);
         let class =
             |set: ClassUnicode| Node::Set(if letter.is_lowercase() { set } else { set::complement(&set, charset) });
         Ok(match letter {

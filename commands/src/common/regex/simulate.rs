@@ -31,7 +31,7 @@ impl Words {
     }
 
     /// Whether `look` holds at `at`, unless it is not about words.
-    fn holds(&self, look: Look, text: &[u8], at: usize) -> Option<bool> {
+    pub(super) fn holds(&self, look: Look, text: &[u8], at: usize) -> Option<bool> {
         // The C library reads an invalid byte as Latin-1; `grep -w` and the other matchers see no letter in it.
         let reads_latin1 = !matches!(look, Look::WordStartHalfAscii | Look::WordEndHalfAscii)
             && !matches!(self.dialect, Dialect::Gawk | Dialect::Perl);
@@ -60,6 +60,8 @@ pub(super) struct Simulation<'a> {
     pub(super) words: Option<&'a Words>,
     pub(super) goal: Goal,
     pub(super) search: Search<'a>,
+    /// A position at which no anchor holds.
+    pub(super) unanchored: Option<usize>,
 }
 
 /// The states that are alive at one position, most preferred first, each with its slots.
@@ -164,6 +166,9 @@ impl Simulation<'_> {
     }
 
     fn holds(&self, look: Look, at: usize) -> bool {
+        if self.unanchored == Some(at) {
+            return false;
+        }
         let text = self.search.text;
         let among_words = self.words.and_then(|words| words.holds(look, text, at));
         among_words.unwrap_or_else(|| self.nfa.look_matcher().matches(look, text, at))

@@ -16,6 +16,10 @@ pub(super) struct Parsed {
     pub(super) root: Node,
     pub(super) groups: usize,
     pub(super) warnings: Vec<Warning>,
+    /// Whether it has a class, a range, a negated or wide list, or an edge of a word.
+    pub(super) needs_characters: bool,
+    /// Whether an empty match stands for text that `(*SKIP)(*FAIL)` passes over.
+    pub(super) skips: bool,
     /// The ranges in all its sets, of which one class can bring hundreds.
     ranges: usize,
 }
@@ -50,6 +54,8 @@ pub(super) enum Node {
     Special(Special, Box<Node>),
     /// Perl's `\K`.
     ResetStart,
+    /// Perl's `\G`.
+    SearchStart,
     /// Perl's `(?1)`.
     Call(usize),
     /// Perl's `(?(1)yes|no)`.
@@ -179,9 +185,12 @@ impl Node {
                 let times = repeat.max.unwrap_or(repeat.min).max(1) as usize;
                 return Ok((size.saturating_mul(times), length.saturating_mul(times)));
             }
-            Self::BackReference { .. } | Self::Special(..) | Self::ResetStart | Self::Call(_) | Self::IfGroup(..) => {
-                needs.backtracking = true;
-            }
+            Self::BackReference { .. }
+            | Self::Special(..)
+            | Self::ResetStart
+            | Self::SearchStart
+            | Self::Call(_)
+            | Self::IfGroup(..) => needs.backtracking = true,
             Self::Empty | Self::Concat(_) | Self::Alternate(_) | Self::Group(..) => {}
         }
         Ok((size.max(1), length.max(1)))

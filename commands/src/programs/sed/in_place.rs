@@ -74,12 +74,13 @@ impl Draft {
             Failure::unsupported(format_args!("replacing {} ({errno})", name.as_bstr()), "write to another file")
         };
         let out = cx.create(name, OpenMode::WRITE.exclusive().mode(self.mode))?.map_err(lost)?;
+        // The mode comes first, so that writing clears set-user-ID, as it does for GNU.
+        if self.mode & (cx.fs.umask | !0o777) != 0 {
+            cx.fs.set_mode(name, self.mode)?.map_err(lost)?;
+        }
         for block in self.blocks {
             self.memory.shrink(block.len());
             out.stream().write(cx.task, &block)?.map_err(lost)?;
-        }
-        if self.mode & (cx.fs.umask | !0o777) != 0 {
-            cx.fs.set_mode(name, self.mode)?.map_err(lost)?;
         }
         Ok(())
     }

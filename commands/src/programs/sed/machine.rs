@@ -412,8 +412,7 @@ impl<'p, 'a> Machine<'p, 'a> {
             && pattern.find(self.task, &self.pattern.text, from, replacement.last_group, &mut groups)?
         {
             let found = groups.span(0);
-            // After an empty match GNU moves on by one byte, even within a character.
-            from = found.end + usize::from(found.is_empty());
+            from = found.end + if found.is_empty() { pattern.step(&self.pattern.text[found.end..]) } else { 0 };
             if previous_end.replace(found.end) == Some(found.start) && found.is_empty() {
                 continue;
             }

@@ -6,7 +6,7 @@ use wentle_runtime::Task;
 
 use super::escapes::{self, Use};
 use super::scanner::Scanner;
-use crate::common::charset::Charset;
+use crate::common::charset::{Char, Charset};
 use crate::common::regex::{Captures, Dialect, Error, Options, Regex};
 use crate::{Failure, Result};
 
@@ -78,6 +78,11 @@ impl Pattern {
 
     pub fn group_count(&self) -> usize {
         self.regex.groups()
+    }
+
+    /// How far the search moves on in `rest` after an empty match.
+    pub fn step(&self, rest: &[u8]) -> usize {
+        self.regex.unit().first(rest).map_or(1, Char::byte_len)
     }
 
     #[inline]

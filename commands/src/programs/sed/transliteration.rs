@@ -41,9 +41,17 @@ impl Transliteration {
             Self::Bytes(table) => out.extend(text.iter().map(|&byte| table[usize::from(byte)])),
             Self::Chars(pairs) => {
                 for c in Charset::Utf8.chars(text) {
-                    pairs.iter().find(|pair| pair.0 == c).map_or(c, |pair| pair.1).push_to(out);
+                    pairs.iter().find(|pair| stands_for(c, pair.0)).map_or(c, |pair| pair.1).push_to(out);
                 }
             }
         }
+    }
+}
+
+/// GNU compares only as many bytes as the text's character has, so a stray first byte passes for a whole character.
+fn stands_for(found: Char, listed: Char) -> bool {
+    match (found, listed) {
+        (Char::Invalid(byte), Char::Valid(c)) => c.encode_utf8(&mut [0; 4]).as_bytes()[0] == byte,
+        _ => found == listed,
     }
 }

@@ -22,7 +22,7 @@ impl<'a> Parser<'a> {
     /// Reads what follows a `(`. Setting flags gives no node.
     pub(super) fn group(&mut self) -> Result<Option<Node>, Error> {
         if matches!(self.rest, [b'*', next, ..] if next.is_ascii_alphabetic() || *next == b':') {
-            return unsupported("a verb such as `(*SKIP)`");
+            return self.verb().map(Some);
         }
         if !self.accept("?") {
             let node =
@@ -54,6 +54,20 @@ impl<'a> Parser<'a> {
         } else {
             return self.flags();
         }))
+    }
+
+    /// Reads a failure, or a skip and a failure at the end of an outermost alternative.
+    fn verb(&mut self) -> Result<Node, Error> {
+        let skips = self.accept("*SKIP)(");
+        let fails = ["*FAIL)", "*F)", "?!)"].iter().any(|spelling| self.accept(spelling));
+        match (skips, self.rest.first()) {
+            (false, _) if fails => Ok(Node::alternate(Vec::new())),
+            (true, None | Some(b'|')) if fails && self.depth == 0 => {
+                self.parsed.skips = true;
+                Ok(Node::ResetStart)
+            }
+            _ => unsupported("a verb other than in `A(*SKIP)(*FAIL)|B`"),
+        }
     }
 
     /// Reads alternatives under `flags`, and the `)` after them.
@@ -206,7 +220,7 @@ impl<'a> Parser<'a> {
 }
 
 /// The fewest and the most bytes or characters that `node` takes. What depends on another group counts as one.
-fn lengths(node: &Node) -> (usize, usize) {
+pub(super) fn lengths(node: &Node) -> (usize, usize) {
     let children = node.children().iter().map(|child| grow_stack(|| lengths(child)));
     match node {
         Node::Text(text) => (text.len(), text.len()),

@@ -8,7 +8,7 @@ use wentle_runtime::Stop;
 use self::class::Escape;
 use super::gawk::number;
 use super::tree::{Look, Node, Parsed, Repeat, Special};
-use super::{Error, Invalid, Options, set};
+use super::{Bounds, Error, Invalid, Options, set};
 use crate::common::charset::{Char, Charset};
 
 const MAX_COUNT: u32 = 65535;
@@ -32,8 +32,16 @@ pub(super) fn parse(pattern: &[u8], options: Options, parsed: &mut Parsed) -> Re
         depth: 0,
         look_arounds: 0,
         is_quoting: false,
+        has_reset: false,
     };
-    let node = Node::alternate(parser.alternatives()?);
+    while options.charset == Charset::Utf8 && ["(*UTF8)", "(*UTF)", "(*UCP)"].iter().any(|mode| parser.accept(mode)) {}
+    let branches = parser.alternatives()?;
+    // Since a skip shows as an empty match, no other match may be empty, and each skip has to get further.
+    let may_be_empty = branches.iter().any(|branch| group::lengths(branch).0 == 0);
+    if parser.parsed.skips && (may_be_empty || parser.has_reset || options.bounds != Bounds::None) {
+        return unsupported("this use of `(*SKIP)`");
+    }
+    let node = Node::alternate(branches);
     if !parser.rest.is_empty() {
         return invalid("unmatched closing parenthesis");
     }
@@ -71,6 +79,8 @@ struct Parser<'a> {
     look_arounds: usize,
     /// Whether this place is between `\Q` and `\E`.
     is_quoting: bool,
+    /// Whether there has been a `\K`.
+    has_reset: bool,
 }
 
 impl Parser<'_> {
@@ -118,7 +128,7 @@ impl Parser<'_> {
                 let is_group = self.rest[0] == b'(';
                 let node = self.atom()?;
                 can_repeat =
-                    node.as_ref().is_some_and(|node| is_group || !matches!(node, Node::Look(_) | Node::ResetStart));
+                    node.as_ref().is_some_and(|node| is_group || !matches!(node, Node::Look(_) | Node::ResetStart | Node::SearchStart));
                 node.iter().try_for_each(|node| self.parsed.count(node))?;
                 nodes.extend(node);
             }
@@ -237,14 +247,18 @@ impl Parser<'_> {
             'K' if self.look_arounds > 0 => {
                 return invalid(r"\K is not allowed in lookarounds (but see PCRE2_EXTRA_ALLOW_LOOKAROUND_BSK)");
             }
-            'K' => Node::ResetStart,
+            'K' => {
+                self.has_reset = true;
+                Node::ResetStart
+            }
+            'G' => Node::SearchStart,
             'N' => self.any_but(Some('\n')),
             'R' => {
                 let breaks = vec![Node::Text(b"\r\n".to_vec()), Node::Set(class::vertical_space())];
                 Node::Special(Special::Atomic, Box::new(Node::Alternate(breaks)))
             }
             'g' | 'k' => self.named_reference(letter)?,
-            'G' | 'X' | 'C' => return unsupported(&format!(r"`\{letter}`")),
+            'X' | 'C' => return unsupported(&format!(r"`\{letter}`")),
             _ => return invalid(r"unrecognized character follows \"),
         })
     }
