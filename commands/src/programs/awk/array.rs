@@ -77,6 +77,11 @@ impl Cell {
         }
     }
 
+    /// Whether a function that was given this untyped cell has used it as a scalar.
+    pub fn is_borrowed_scalar(&self) -> bool {
+        matches!(self, Self::Lent(array) if array.0.borrow().usage == Usage::Scalar)
+    }
+
     /// The value, which makes an untyped cell a scalar; or else the array that is in the way.
     #[inline]
     pub fn scalar(&mut self) -> Result<&mut Value, Array> {
@@ -206,6 +211,11 @@ impl Array {
         table.cells.clear();
         table.cells.shrink_to(28);
         table.order = Order::Empty;
+    }
+
+    /// What gawk compares between elements of equal value. A key that it keeps as a number counts as empty.
+    pub fn tiebreaker(&self, key: &Key) -> Text {
+        if self.0.borrow().order.holds_number(key) { Text::EMPTY } else { key.text() }
     }
 
     /// The keys in gawk's order.

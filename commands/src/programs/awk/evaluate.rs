@@ -133,6 +133,12 @@ impl<'m> Machine<'m, '_> {
                 self.is_match(pattern, &self.record.line)?.into()
             }
             Expr::Group(list) => self.evaluate(&list[0])?,
+            Expr::At(position, part) => {
+                let outer = self.position.replace(*position);
+                let value = self.evaluate(part)?;
+                self.position = outer;
+                value
+            }
             Expr::Assign(place, value) => self.assign(place, value)?,
             Expr::Modify(place, operator, operand) => Value::Number(self.assign_with(place, *operator, operand)?),
             Expr::PreIncrement(place, step) => Value::Number(self.increment(place, *step)?.1),
@@ -279,10 +285,14 @@ impl<'m> Machine<'m, '_> {
             return Ok(pattern.clone());
         }
         self.task.tick_by(64 + source.len())?;
-        let pattern = Rc::new(Pattern::new(source.clone(), self.cx.charset).map_err(|error| match error {
-            Error::Stop(stop) => stop.into(),
-            Error::Invalid(invalid) => fatal(bytes!["invalid regexp: ", invalid.message(), ": /", source, "/"]),
-        })?);
+        let pattern = match Pattern::new(source.clone(), self.cx.charset) {
+            Ok(pattern) => Rc::new(pattern),
+            Err(Error::Stop(stop)) => return Err(stop.into()),
+            Err(Error::Invalid(invalid)) => {
+                Pattern::warnings_before_mistake(&source, self.cx.charset).try_for_each(|text| self.warn_once(text))?;
+                return Err(fatal(bytes!["invalid regexp: ", invalid.message(), ": /", source, "/"]));
+            }
+        };
         pattern.warnings().try_for_each(|warning| self.warn_once(warning))?;
         if self.patterns.len() >= MOST_PATTERNS {
             self.patterns.clear();

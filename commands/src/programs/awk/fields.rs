@@ -265,6 +265,22 @@ impl Record {
         Ok(())
     }
 
+    /// Adds the fields up to `count` that are missing, and leaves the line as it is.
+    pub fn extend(&mut self, count: usize, task: Task<'_>) -> Result<(), Halt> {
+        if count > self.count(task)? {
+            let was_edited = self.is_edited();
+            self.set_count(count, task)?;
+            self.state = if was_edited { State::Edited } else { State::Joined };
+        }
+        Ok(())
+    }
+
+    /// The number that was assigned to `$0`, if one was.
+    #[inline]
+    pub fn assigned_number(&self) -> Option<f64> {
+        if let Some(Value::Number(number)) = self.assigned { Some(number) } else { None }
+    }
+
     pub fn set_count(&mut self, count: usize, task: Task<'_>) -> Result<(), Halt> {
         let present = self.count(task)?;
         if count > self.fields.capacity() {

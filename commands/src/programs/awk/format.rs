@@ -6,9 +6,9 @@ use super::fields::byte_length;
 use super::machine::{Machine, Run, fatal};
 use super::text::Text;
 use super::value::Value;
+use crate::bytes;
 use crate::common::charset::Charset;
 use crate::common::printf::{Directive, Field, Layout, Run as Piece, take_number};
-use crate::{Failure, bytes};
 
 /// From here on a number does not fit in an `i64`.
 const TWO_TO_63: f64 = 9_223_372_036_854_775_808.0;
@@ -55,30 +55,61 @@ fn argument_number(rest: &mut &[u8]) -> Option<usize> {
     Some(number)
 }
 
+/// The part of a conversion that digits and `*` give.
+#[derive(Clone, Copy, PartialEq)]
+enum Part {
+    Width,
+    Precision,
+    /// A precision with a minus sign, which is read and dropped.
+    NegativePrecision,
+    Neither,
+}
+
+/// Reads up to the conversion, or to the first byte that is out of place. gawk takes flags and a width in any order.
 fn read_layout(rest: &mut &[u8], arguments: &Arguments<'_>) -> Run<Layout> {
-    let star = |rest: &mut &[u8]| {
-        let at = *rest;
-        *rest = &rest[1..];
-        arguments.take(argument_number(rest), at).map(|value| value.number() as i64)
-    };
-    let mut directive = Directive::default();
-    directive.read_flags(rest, b"-+ #0'");
-    let mut layout = directive.layout;
-    if rest.starts_with(b"*") {
-        layout.set_width(star(rest)?);
-    } else {
-        layout.width = take_number(rest);
-    }
-    if let Some(after) = rest.strip_prefix(b".") {
-        *rest = after;
-        if rest.starts_with(b"*") {
-            layout.set_precision(star(rest)?);
-        } else {
-            layout.precision = Some(take_number(rest));
+    let (mut layout, mut part, mut lengths) = (Layout::default(), Part::Width, 0_u8);
+    while let Some((&byte, mut after)) = rest.split_first() {
+        match (byte, part) {
+            (b'0', Part::Width) if layout.left => {}
+            (b'0'..=b'9' | b'*', Part::Width | Part::Precision | Part::NegativePrecision) => {
+                let number = if byte == b'*' {
+                    star(&mut after, rest, arguments)?
+                } else {
+                    after = rest;
+                    i64::try_from(take_number(&mut after)).unwrap_or(i64::MAX)
+                };
+                layout.zeros |= byte == b'0' && part == Part::Width;
+                match part {
+                    Part::Width => layout.set_width(number),
+                    Part::Precision => layout.set_precision(number),
+                    _ => {}
+                }
+                part = if part == Part::Width { part } else { Part::Neither };
+            }
+            (b'-', Part::Width) => layout.left = true,
+            (b'-', Part::Precision) => (layout.precision, part) = (None, Part::NegativePrecision),
+            (b'+' | b' ', Part::Width) => layout.plus = layout.plus.max(Some(byte)),
+            (b'#', Part::Width) => layout.alternate = true,
+            (b'.', Part::Width) => (layout.precision, part) = (Some(0), Part::Precision),
+            (b'\'', _) => {}
+            (b'$', _) => return Err(fatal("argument index with `$' must be > 0")),
+            _ => match b"hlLjtz".iter().position(|&letter| letter == byte) {
+                Some(bit) if lengths & (1 << bit) == 0 => lengths |= 1 << bit,
+                _ => break,
+            },
         }
+        *rest = after;
     }
-    *rest = &rest[rest.iter().take_while(|letter| b"hlLjtz".contains(letter)).count()..];
     Ok(layout)
+}
+
+/// The argument of the `*` that `at` starts with, and `rest` follows.
+fn star(rest: &mut &[u8], at: &[u8], arguments: &Arguments<'_>) -> Run<i64> {
+    let number = argument_number(rest);
+    if number.is_none() && rest.first().is_some_and(u8::is_ascii_digit) {
+        return Err(fatal("no `$' supplied for positional field width or precision"));
+    }
+    Ok(arguments.take(number, at)?.number() as i64)
 }
 
 /// Whether `format` is one floating-point conversion and nothing else, as `OFMT` and `CONVFMT` should be.
@@ -99,13 +130,22 @@ fn word_for(number: f64) -> Option<&'static str> {
     }
 }
 
+/// A code above Unicode's in the first form of UTF-8, which the C library still writes.
+fn beyond_unicode(code: u32) -> Vec<u8> {
+    let followers = (code.ilog2() - 1) / 5;
+    let first = !(0x7f_u8 >> followers) | (code >> (6 * followers)) as u8;
+    [first].into_iter().chain((0..followers).rev().map(|index| 0x80 | (code >> (6 * index)) as u8 & 0x3f)).collect()
+}
+
 fn number_field(layout: Layout, conversion: u8, number: f64) -> Field<'static> {
     let whole = number.trunc();
+    // Only a true zero prints as nothing under a precision of zero.
+    let integer = Layout { precision: layout.precision.map(|digits| digits.max(usize::from(number != 0.0))), ..layout };
     match conversion {
-        b'd' | b'i' if whole.abs() < TWO_TO_63 => layout.signed(whole as i64),
+        b'd' | b'i' if whole.abs() < TWO_TO_63 => integer.signed(whole as i64),
         b'd' | b'i' => Layout { precision: Some(0), alternate: false, ..layout }.double(b'f', whole),
         b'o' | b'u' | b'x' | b'X' if (-TWO_TO_63..2.0 * TWO_TO_63).contains(&whole) => {
-            layout.unsigned(conversion, if whole < 0.0 { whole as i64 as u64 } else { whole as u64 })
+            integer.unsigned(conversion, if whole < 0.0 { whole as i64 as u64 } else { whole as u64 })
         }
         b'o' | b'u' | b'x' | b'X' => layout.double(b'g', number),
         _ => layout.double(conversion, number),
@@ -142,10 +182,6 @@ impl Machine<'_, '_> {
                 Some(&conversion) if b"cdiouxXeEfFgGaAs".contains(&conversion) => {
                     self.convert(&mut out, layout, conversion, arguments.take(number, rest)?)?;
                 }
-                Some(b'-' | b'+' | b' ' | b'#' | b'\'' | b'$' | b'0'..=b'9') => {
-                    let what = "a flag after the width or precision in awk's printf";
-                    return Err(Failure::unsupported(what, "write %[flags][width][.precision], or %% for a %").into());
-                }
                 _ => {
                     out.push(&directive[..directive.len() - rest.len()], self.budget)?;
                     continue;
@@ -163,11 +199,14 @@ impl Machine<'_, '_> {
         if conversion == b'c'
             && let Some(code) = value.numeric()
         {
-            let code = code as i64;
-            return match char::from_u32(code as u32).filter(|_| charset != Charset::Bytes) {
-                Some(c) => self.push_padded(out, layout, c.encode_utf8(&mut [0; 4]).as_bytes()),
-                None => self.push_padded(out, layout, &[code as u8]),
+            let code = code as i64 as u32;
+            let bytes = match (char::from_u32(code), charset) {
+                (Some(c), Charset::Utf8) => bytes![c],
+                (None, Charset::Utf8) if (0x11_0000..1 << 31).contains(&code) => beyond_unicode(code),
+                _ => vec![code as u8],
             };
+            // Here alone the width counts bytes.
+            return self.push_field(out, layout.whole(&bytes));
         }
         if matches!(conversion, b'c' | b's') {
             let text = self.text_of(value.clone())?;
@@ -191,11 +230,15 @@ impl Machine<'_, '_> {
                 self.push_padded(out, layout, word.to_uppercase().as_bytes())
             }
             Some(word) => self.push_padded(out, layout, word.as_bytes()),
-            None => Ok(number_field(layout, conversion, number).runs().try_for_each(|piece| match piece {
-                Piece::Text(text) => out.push(text, self.budget),
-                Piece::Repeat(byte, count) => out.pad(byte, count, self.budget),
-            })?),
+            None => self.push_field(out, number_field(layout, conversion, number)),
         }
+    }
+
+    fn push_field(&self, out: &mut Text, field: Field<'_>) -> Run<()> {
+        Ok(field.runs().try_for_each(|piece| match piece {
+            Piece::Text(text) => out.push(text, self.budget),
+            Piece::Repeat(byte, count) => out.pad(byte, count, self.budget),
+        })?)
     }
 
     /// Appends `text` in a width that counts characters.

@@ -83,8 +83,10 @@ impl<'a> Machine<'_, 'a> {
             let argument = self.special_element(Special::Argv, &Key::of_index(self.input.index))?;
             let Some(argument) = argument.filter(|argument| !argument.is_empty()) else { continue };
             self.set_special(Special::Argind, self.input.index.into());
+            // At anything that may be an assignment, gawk forgets where the program was.
+            self.position = self.position.filter(|_| !argument.contains(&b'='));
             match as_assignment(&argument) {
-                Some((name, value)) => self.assign_argument(name, value)?,
+                Some((name, value)) => self.assign_operand(name, value)?,
                 None => return self.begin_file(argument).map(|()| true),
             }
         }
@@ -94,13 +96,24 @@ impl<'a> Machine<'_, 'a> {
         self.begin_file(Text::constant("-")).map(|()| true)
     }
 
+    /// Assigns as if no record had been read, which shows in messages.
+    fn assign_operand(&mut self, name: &[u8], value: &[u8]) -> Run<()> {
+        let number = self.special(Special::Fnr);
+        self.set_special(Special::Fnr, Value::Number(0.0));
+        self.assign_argument(name, value)?;
+        if name != b"FNR" {
+            self.set_special(Special::Fnr, number);
+        }
+        Ok(())
+    }
+
     fn begin_file(&mut self, name: Text) -> Run<()> {
         self.input.has_had_file = true;
         self.finish_draft()?;
         let opened = self.open_file(&name)?;
         self.set_special(Special::Filename, Value::Input(name.clone()));
         self.set_special(Special::Fnr, Value::Number(0.0));
-        self.set_error(opened.as_ref().err().copied());
+        self.set_error(opened.as_ref().err().copied())?;
         if self.program.edits_in_place {
             self.start_draft(&name, opened.as_ref().ok())?;
         }
@@ -132,8 +145,9 @@ impl<'a> Machine<'_, 'a> {
     }
 
     /// Sets or clears `ERRNO`.
-    pub fn set_error(&mut self, errno: Option<Errno>) {
+    pub fn set_error(&mut self, errno: Option<Errno>) -> Run<()> {
         self.set_special(Special::Errno, Value::constant(errno.map(|errno| bytes![errno]).unwrap_or_default()));
+        self.note_errno(errno)
     }
 
     fn start_draft(&mut self, name: &Text, file: Option<&Input<'_>>) -> Run<()> {

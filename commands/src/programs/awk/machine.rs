@@ -5,7 +5,7 @@ use std::rc::Rc;
 use foldhash::{HashMap, HashSet};
 use wentle_runtime::{Budget, Halt, Reservation, Stop, Task};
 
-use super::array::Cell;
+use super::array::{Array, Cell};
 use super::fields::Record;
 use super::inputs::MainInput;
 use super::library::Random;
@@ -116,6 +116,8 @@ pub(super) struct Machine<'m, 'a> {
     pub scratch: Text,
     pub random: Option<Box<Random>>,
     pub seed: i64,
+    /// `PROCINFO["identifiers"]`.
+    pub identifiers: Option<Array>,
     pub phase: Phase,
     /// The last statement that was started.
     pub position: Option<Position>,
@@ -143,6 +145,7 @@ impl<'m, 'a> Machine<'m, 'a> {
             scratch: Text::EMPTY,
             random: None,
             seed: 1,
+            identifiers: None,
             phase: Phase::Begin,
             position: None,
             warned: HashSet::default(),

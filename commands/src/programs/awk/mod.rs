@@ -11,6 +11,7 @@ mod library;
 mod machine;
 mod order;
 mod pattern;
+mod process;
 mod records;
 mod settings;
 mod streams;
@@ -84,6 +85,8 @@ struct Awk {
     /// The names and values of `-v` and `-F`.
     assignments: Vec<(Vec<u8>, Vec<u8>)>,
     operands: Vec<Vec<u8>>,
+    /// The whole command line.
+    words: Vec<Vec<u8>>,
     charset: Charset,
     is_csv: bool,
     edits_in_place: bool,
@@ -94,12 +97,22 @@ fn prepare(command: &str, args: Args<'_>) -> Result<Box<dyn Invocation>> {
     let (mut charset, mut is_csv, mut edits_in_place) = (args.charset, false, false);
     let mut getopt = args.getopt().in_order();
     let mut operands = Vec::new();
-    while let Some(flag) = getopt.next_flag()? {
+    loop {
+        let flag = match getopt.next_flag() {
+            Ok(Some(flag)) => flag,
+            Ok(None) => break,
+            // Once there is a program, an option that gawk does not know is for that program.
+            Err(Failure::Fatal(fatal)) if sources.len() > libraries.len() && !fatal.message.contains_str("requires") => {
+                operands = args.words[getopt.words_read() - 1..].to_vec();
+                break;
+            }
+            Err(failure) => return Err(failure),
+        };
         match flag {
             Flag::Separator => assignments.push((b"FS".to_vec(), getopt.value().to_vec())),
             Flag::Assign => {
                 let (name, value) = getopt.value().split_once_str("=").ok_or_else(|| {
-                    Failure::usage(bytes!["`", getopt.value(), "' argument to `-v' not in `var=value' form\n"])
+                    usage(bytes!["`", getopt.value(), "' argument to `-v' not in `var=value' form\n"])
                 })?;
                 assignments.push((name.to_vec(), value.to_vec()));
             }
@@ -128,7 +141,7 @@ fn prepare(command: &str, args: Args<'_>) -> Result<Box<dyn Invocation>> {
     operands.extend(getopt.operands());
     if sources.len() == libraries.len() {
         if operands.is_empty() {
-            return Err(Failure::usage(""));
+            return Err(usage(""));
         }
         sources.push(Source { file: None, text: operands.remove(0) });
     }
@@ -137,7 +150,11 @@ fn prepare(command: &str, args: Args<'_>) -> Result<Box<dyn Invocation>> {
     } else {
         Script::Parsed(Box::new(syntax::parse(command, &mut sources, charset)?))
     };
-    Ok(Box::new(Awk { script, assignments, operands, charset, is_csv, edits_in_place }))
+    Ok(Box::new(Awk { script, assignments, operands, words: args.words.to_vec(), charset, is_csv, edits_in_place }))
+}
+
+fn usage(message: impl Into<Vec<u8>>) -> Failure {
+    Failure::usage(message).with_notice("the usage is cut short; `awk --help` lists the options")
 }
 
 fn is_shipped_library(name: &[u8]) -> bool {
@@ -195,6 +212,7 @@ impl Invocation for Awk {
         machine.warned = messages.warned;
         machine.run(|machine| {
             machine.initialize(&self.operands)?;
+            machine.describe_process(&self.words)?;
             self.assignments.iter().try_for_each(|(name, value)| machine.assign_argument(name, value))
         })
     }

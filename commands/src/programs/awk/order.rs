@@ -67,6 +67,17 @@ impl Order {
         }
     }
 
+    /// Whether gawk would keep this key as a number, without its text.
+    pub fn holds_number(&self, key: &Key) -> bool {
+        match (self, key) {
+            (Self::Integers(..), Key::Integer(_)) => true,
+            (Self::Ascending(ascending, rest), &Key::Integer(number)) => {
+                ascending.numbers.contains(&(number as u32)) || rest.holds_number(key)
+            }
+            _ => false,
+        }
+    }
+
     pub fn list(&self, keys: &mut Vec<Key>) {
         match self {
             Self::Empty => {}

@@ -50,6 +50,12 @@ impl Pattern {
         self.exact.warnings().iter().map(|warning| warning.message())
     }
 
+    /// What gawk warns about in a pattern that it then rejects.
+    pub fn warnings_before_mistake(source: &[u8], charset: Charset) -> impl Iterator<Item = Vec<u8>> + use<> {
+        let warnings = Regex::warnings_before_mistake(source, Options::new(Dialect::Gawk, charset));
+        warnings.into_iter().map(|warning| warning.message())
+    }
+
     /// The first match from `start` on that is not empty, as a separator must be.
     pub fn find_separator(
         &self,

@@ -12,10 +12,6 @@ use super::text::Text;
 use super::value::Value;
 use super::variables::Slot;
 use crate::bytes;
-use crate::common::identity::USER_ID;
-
-/// The format of `strftime` without arguments.
-const TIME_FORMAT: &str = "%a %b %e %H:%M:%S %Z %Y";
 
 /// What the special variables say, in the form in which it is used.
 pub(super) struct Settings {
@@ -88,21 +84,6 @@ impl Machine<'_, '_> {
         for (name, value) in if self.program.uses_environment { self.cx.environment() } else { Vec::new() } {
             environment
                 .set(&Key::new(Text::new(&name, self.budget)?), Value::Input(Text::new(&value, self.budget)?))?;
-        }
-        self.describe_process()
-    }
-
-    fn describe_process(&mut self) -> Run<()> {
-        let facts = self.special_array(Special::Procinfo)?;
-        for (name, text) in [("version", "5.4.1"), ("strftime", TIME_FORMAT), ("platform", "posix"), ("FS", "FS")] {
-            facts.set(&Key::named(name), Value::constant(text))?;
-        }
-        let ids = ["uid", "euid", "gid", "egid"].map(|name| (name, USER_ID));
-        for (name, number) in ids.into_iter().chain([("pid", self.task.job().id()), ("ppid", 1)]) {
-            facts.set(&Key::named(name), Value::Number(number.into()))?;
-        }
-        if self.settings.is_csv() {
-            facts.set(&Key::named("CSV"), true.into())?;
         }
         Ok(())
     }

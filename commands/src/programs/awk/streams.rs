@@ -1,11 +1,12 @@
 //! `print`, `getline` and `system`, and the files and commands that they open.
 
 use indexmap::IndexMap;
-use wentle_runtime::{Exit, Job, Reservation};
+use wentle_runtime::{Exit, Job, Reservation, Task};
 use wentle_vfs::{Access, Errno, OpenMode};
 
 use super::array::Cell;
 use super::machine::{Machine, Phase, Run, fatal};
+use super::records::Terminator;
 use super::syntax::tree::{Channel, Expr, Place, Program, Special};
 use super::text::Text;
 use super::value::Value;
@@ -27,6 +28,8 @@ struct Redirection<'a> {
 
 enum End<'a> {
     Reader(Input<'a>),
+    /// One that has been read to its end, and stays there even if the file grows.
+    Exhausted,
     /// With the number of bytes since the last flush.
     Writer(Output<'a>, usize),
     Stdout,
@@ -77,6 +80,18 @@ fn status_of(exit: Exit) -> f64 {
     }
 }
 
+impl End<'_> {
+    /// Reads a record, and gives what ended it.
+    fn read(&mut self, terminator: &Terminator, record: &mut Text, task: Task<'_>) -> crate::Result<Option<Text>> {
+        let Self::Reader(input) = self else { return Ok(None) };
+        let ending = terminator.read(input, record, task)?;
+        if ending.is_none() {
+            *self = Self::Exhausted;
+        }
+        Ok(ending)
+    }
+}
+
 impl Redirection<'_> {
     /// Sends what is held back. It is lost without a word if the command has already ended.
     fn flush(&mut self, name: &[u8]) -> Run<()> {
@@ -96,7 +111,11 @@ impl<'m, 'a> Machine<'m, 'a> {
         let mut line = std::mem::replace(&mut self.scratch, Text::EMPTY);
         line.assign(b"", self.budget)?;
         if arguments.is_empty() {
-            line.push(&self.line()?, self.budget)?;
+            let mut text = self.line()?;
+            if let Some(number) = self.record.assigned_number() {
+                text = self.number_text(number, &self.settings.output_format)?;
+            }
+            line.push(&text, self.budget)?;
         }
         for (index, argument) in arguments.iter().enumerate() {
             let text = match self.evaluate(argument)? {
@@ -135,7 +154,7 @@ impl<'m, 'a> Machine<'m, 'a> {
                 output.write(text).and_then(|()| if is_full { output.flush() } else { Ok(()) })
             }
             End::Stderr => return Ok(self.cx.write_stderr_now(text)?),
-            End::Stdout | End::Reader(_) => return self.write_stdout(text),
+            End::Stdout | End::Reader(_) | End::Exhausted => return self.write_stdout(text),
         };
         match outcome {
             Err(Failure::Write(errno)) => Err(fatal(bytes![statement, " to \"", name, "\" failed: ", errno])),
@@ -253,17 +272,13 @@ impl<'m, 'a> Machine<'m, 'a> {
         match outcome {
             Ok(true) => self.store(&slot, Value::Input(record)).map(|()| 1.0),
             Ok(false) => Ok(0.0),
-            Err(errno) => {
-                self.set_error(Some(errno));
-                Ok(-1.0)
-            }
+            Err(errno) => self.set_error(Some(errno)).map(|()| -1.0),
         }
     }
 
     fn read_redirected(&mut self, channel: Channel, name: &Text, record: &mut Text) -> Run<Result<bool, Errno>> {
         let outcome = match self.redirect(channel, name)?.map(|index| &mut self.streams.0[index].end) {
-            Ok(End::Reader(input)) => self.settings.terminator.read(input, record, self.task).read_error()?,
-            Ok(_) => Ok(None),
+            Ok(end) => end.read(&self.settings.terminator, record, self.task).read_error()?,
             Err(errno) => Err(errno),
         };
         Ok(outcome.map(|ended| ended.map(|text| self.set_special(Special::Rt, Value::String(text))).is_some()))
@@ -285,7 +300,14 @@ impl<'m, 'a> Machine<'m, 'a> {
             (_, b"") => self.flush_all()?,
             (_, b"/dev/stdout") => self.cx.out.flush()?,
             (_, b"/dev/stderr") => {}
-            (Some(index), _) => self.streams.0[index].flush(name)?,
+            (Some(index), _) => match self.streams.0.get_index(index).map(|((channel, _), _)| *channel) {
+                Some(channel @ (Channel::Read | Channel::FromCommand)) => {
+                    let kind = if channel == Channel::Read { "file" } else { "pipe" };
+                    self.warn(bytes!["fflush: cannot flush: ", kind, " `", name, "' opened for reading, not writing"])?;
+                    return Ok(-1.0);
+                }
+                _ => self.streams.0[index].flush(name)?,
+            },
             (None, _) => {
                 self.warn(bytes!["fflush: `", name, "' is not an open file, pipe or co-process"])?;
                 return Ok(-1.0);
@@ -298,7 +320,7 @@ impl<'m, 'a> Machine<'m, 'a> {
         let Some((_, redirection)) = self.find_stream(name).and_then(|index| self.streams.0.shift_remove_index(index))
         else {
             self.set_special(Special::Errno, Value::constant("close of redirection that was never opened"));
-            return Ok(-1.0);
+            return self.note_errno(None).map(|()| -1.0);
         };
         self.cx.out.flush()?;
         self.finish(name, redirection)

@@ -209,15 +209,32 @@ impl<'m> Machine<'m, '_> {
             return Ok(array.clone());
         }
         let slot = self.budget.deeper(|| self.locate(place))?;
-        self.array_in(&slot)?.ok_or_else(|| {
-            let kind = if self.is_parameter(&slot) { "scalar parameter" } else { "scalar" };
-            fatal(bytes!["attempt to use ", kind, " `", self.name_of(&slot), "' as an array"])
-        })
+        self.required_array(&slot)
+    }
+
+    fn required_array(&mut self, slot: &Slot) -> Run<Array> {
+        let array = self.array_in(slot)?.ok_or_else(|| {
+            let kind = if self.is_parameter(slot) { "scalar parameter" } else { "scalar" };
+            fatal(bytes!["attempt to use ", kind, " `", self.name_of(slot), "' as an array"])
+        })?;
+        self.refuse_identifiers(&array).map(|()| array)
+    }
+
+    /// Like [`array`](Self::array), but it creates no subarray.
+    fn existing_array(&mut self, place: &'m Place) -> Run<Option<Array>> {
+        let Place::Element(parent, subscripts) = place else { return self.array(place).map(Some) };
+        let Some(parent) = self.budget.deeper(|| self.existing_array(parent))? else { return Ok(None) };
+        let key = self.key(subscripts)?;
+        if parent.contains(&key) { self.required_array(&Slot::Element(parent, key)).map(Some) } else { Ok(None) }
     }
 
     pub fn delete(&mut self, place: &'m Place) -> Run<()> {
         match place {
-            Place::Element(array, subscripts) => self.array(array)?.remove(&self.key(subscripts)?),
+            Place::Element(array, subscripts) => {
+                if let Some(array) = self.existing_array(array)? {
+                    array.remove(&self.key(subscripts)?);
+                }
+            }
             _ => self.array(place)?.clear(),
         }
         Ok(())

@@ -51,6 +51,9 @@ impl Invocation for Settings {
     }
 
     fn run(mut self: Box<Self>, cx: &mut Context<'_>) -> Result<u8> {
+        if self.has(Flag::Version) {
+            return cx.out.write(b"jq-1.8.2\n").map(|()| 0);
+        }
         let globals = self.globals(cx)?;
         let program = syntax::compile(&self.source(cx)?, &globals)?;
         if self.has(Flag::Color) && !self.has(Flag::Monochrome) {

@@ -34,7 +34,7 @@ options! {
         ExitStatus "-e --exit-status" "fail if the last output is false or null, or there is none";
         Binary "-b --binary" "changes nothing";
         Help "-h --help" "print this";
-        "-V --version" "this is jq 1.8";
+        Version "-V --version" "print the version of jq that this follows";
         "--build-configuration" "";
         "--debug-dump-disasm" "";
         "--debug-trace" "use `debug`";
@@ -64,7 +64,7 @@ impl Settings {
     pub fn read(args: Args<'_>) -> Result<Self> {
         let mut settings = Self { style: Style { indent: Indent::Spaces(2), ..Style::default() }, ..Self::default() };
         let (mut words, mut has_ended) = (args.words.iter(), false);
-        while let Some(word) = words.next() {
+        while let Some(word) = words.next().filter(|_| !settings.has(Flag::Version)) {
             match word.as_slice() {
                 b"--" if !has_ended => has_ended = true,
                 [b'-', b'-', ..] if !has_ended => settings.option(find(word)?, &mut words)?,

@@ -25,6 +25,14 @@ enum Criterion<'m> {
     Function(&'m Function),
 }
 
+/// How the elements of one array are sorted.
+#[derive(Clone, Copy)]
+struct Sorting<'s, 'm> {
+    array: &'s Array,
+    by: Criterion<'m>,
+    out_of_order: Ordering,
+}
+
 fn compare_numbers(left: f64, right: f64) -> Ordering {
     left.partial_cmp(&right).unwrap_or_else(|| left.is_nan().cmp(&right.is_nan()))
 }
@@ -35,7 +43,8 @@ impl<'m> Machine<'m, '_> {
             Expr::Place(place) => self.locate(place).and_then(|slot| self.array_in(&slot))?,
             _ => None,
         };
-        array.ok_or_else(|| fatal(complaint))
+        let array = array.ok_or_else(|| fatal(complaint))?;
+        self.refuse_identifiers(&array).map(|()| array)
     }
 
     pub(super) fn split(&mut self, builtin: Builtin, arguments: &'m [Expr]) -> Run<usize> {
@@ -161,28 +170,29 @@ impl<'m> Machine<'m, '_> {
             },
         };
         let out_of_order = if descending.is_some() { Ordering::Less } else { Ordering::Greater };
-        Ok((self.merge_sort(elements, criterion, out_of_order)?, memory))
+        Ok((self.merge_sort(elements, Sorting { array, by: criterion, out_of_order })?, memory))
     }
 
     /// The standard library's sorts cannot fail halfway, and panic on the orders that a user's function may give.
-    fn merge_sort(&mut self, mut left: Vec<Element>, by: Criterion<'m>, out_of_order: Ordering) -> Run<Vec<Element>> {
+    fn merge_sort(&mut self, mut left: Vec<Element>, sorting: Sorting<'_, 'm>) -> Run<Vec<Element>> {
         let count = left.len();
         if count < 2 {
             return Ok(left);
         }
         let right = left.split_off(count / 2);
-        let mut left = self.merge_sort(left, by, out_of_order)?.into_iter();
-        let mut right = self.merge_sort(right, by, out_of_order)?.into_iter();
+        let mut left = self.merge_sort(left, sorting)?.into_iter();
+        let mut right = self.merge_sort(right, sorting)?.into_iter();
         let mut merged = Vec::with_capacity(count);
         while let (Some(first), Some(second)) = (left.as_slice().first(), right.as_slice().first()) {
             self.task.tick()?;
-            merged.extend(if self.rank(first, second, by)? == out_of_order { right.next() } else { left.next() });
+            let is_out_of_order = self.rank(first, second, sorting)? == sorting.out_of_order;
+            merged.extend(if is_out_of_order { right.next() } else { left.next() });
         }
         merged.extend(left.chain(right));
         Ok(merged)
     }
 
-    fn rank(&mut self, left: &Element, right: &Element, by: Criterion<'m>) -> Run<Ordering> {
+    fn rank(&mut self, left: &Element, right: &Element, Sorting { array, by, .. }: Sorting<'_, 'm>) -> Run<Ordering> {
         let number = |key: &Key| match key {
             Key::Integer(number) => f64::from(*number),
             Key::Text(text) => leading_number(text).0,
@@ -202,7 +212,10 @@ impl<'m> Machine<'m, '_> {
         if ordering.is_ne() {
             return Ok(ordering);
         }
-        let (left, right) = (left.0.text(), right.0.text());
+        let [left, right] = [&left.0, &right.0].map(|key| match by {
+            Criterion::IndexString | Criterion::IndexNumber => key.text(),
+            _ => array.tiebreaker(key),
+        });
         Ok(self.compare_texts(&left, &right).then_with(|| left.cmp(&right)))
     }
 

@@ -93,6 +93,7 @@ impl<'m> Machine<'m, '_> {
             Typeof => Value::constant(match self.cell_of(&arguments[0])? {
                 Cell::Scalar(value) => value.type_name(),
                 cell if cell.as_array().is_some() => "array",
+                cell if cell.is_borrowed_scalar() => "unassigned",
                 _ => "untyped",
             }),
             Strftime => Value::String(self.strftime(arguments)?),
@@ -122,6 +123,11 @@ impl<'m> Machine<'m, '_> {
             Mktime => self.mktime(arguments)?,
             Close | System | Fflush => {
                 let name = arguments.first().map_or(Ok(Text::EMPTY), |name| self.text(name))?;
+                if let Some(end) = arguments.get(1)
+                    && !matches!(&self.text(end)?.to_ascii_lowercase()[..], b"to" | b"from")
+                {
+                    return Err(fatal("close: second argument must be `to' or `from'"));
+                }
                 match builtin {
                     Close => self.close(&name)?,
                     System => self.system(&name)?,

@@ -90,7 +90,7 @@ impl<'m> Machine<'m, '_> {
                 let slot = self.locate(place)?;
                 let cell = self.inspect(&slot)?;
                 if let Some(array) = cell.as_array() {
-                    return Ok(array.len());
+                    return self.refuse_identifiers(array).map(|()| array.len());
                 }
                 let value = match (cell, &slot) {
                     (Cell::Scalar(value), _) => value,
@@ -184,6 +184,9 @@ impl<'m> Machine<'m, '_> {
             Some(Expr::Place(place)) => Some(self.locate(place)?),
             Some(_) => None,
         };
+        if let Some(Slot::Field(number @ 1..)) = slot {
+            self.record.extend(number, self.task)?;
+        }
         let target = match &slot {
             Some(slot) => self.load(slot)?,
             None => self.evaluate(&arguments[2])?,

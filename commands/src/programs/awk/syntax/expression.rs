@@ -64,7 +64,7 @@ impl Parser<'_> {
 
     /// Reads an expression whose operators bind more tightly than `floor`.
     fn above(&mut self, floor: Level) -> Parse<Expr> {
-        self.nested(|parser| {
+        self.located(|parser| {
             let mut left = parser.assignment()?;
             while let Some(level) = parser.level().filter(|&level| level > floor) {
                 parser.deepen()?;
@@ -72,6 +72,16 @@ impl Parser<'_> {
             }
             Ok(left)
         })
+    }
+
+    /// Reads a part of an expression, and marks it if it starts on a line of its own.
+    fn located(&mut self, read: impl FnOnce(&mut Self) -> Parse<Expr>) -> Parse<Expr> {
+        let position = self.position();
+        let outer = std::mem::replace(&mut self.running_line, position.line);
+        let part = self.nested(read)?;
+        self.running_line = outer;
+        let is_plain = position.line == outer || matches!(part, Expr::Constant(_) | Expr::Regex(_));
+        Ok(if is_plain { part } else { Expr::At(position, Box::new(part)) })
     }
 
     fn infix(&mut self, left: Box<Expr>, level: Level) -> Parse<Expr> {
@@ -133,7 +143,7 @@ impl Parser<'_> {
                 | Token::Keyword("getline")
                 | Token::Symbol("$" | "(" | "!" | "++" | "--" | "@")
         ) {
-            parts.push(self.sum()?);
+            parts.push(self.located(Self::sum)?);
         }
         Ok(if parts.len() == 1 { parts.remove(0) } else { Expr::Concatenate(parts) })
     }
@@ -153,7 +163,7 @@ impl Parser<'_> {
             let position = self.position();
             self.deepen()?;
             self.advance()?;
-            left = Expr::Arithmetic(Box::new(left), operator, Box::new(operand(self)?), position);
+            left = Expr::Arithmetic(Box::new(left), operator, Box::new(self.located(operand)?), position);
         }
         self.depth = depth;
         Ok(left)
@@ -177,6 +187,9 @@ impl Parser<'_> {
             (Expr::Place(place), Token::Symbol("++" | "--")) => Expr::PostIncrement(place, self.increment()?),
             (other, _) => other,
         };
+        if matches!((&base, self.token), (Expr::PostIncrement(Place::Field(_), _), Token::Symbol("++" | "--"))) {
+            return Err(self.mistake("cannot assign a value to the result of a field post-increment expression"));
+        }
         if self.token != Token::Arithmetic(Arithmetic::Power) {
             return Ok(base);
         }
@@ -224,6 +237,7 @@ impl Parser<'_> {
             }
             Err(Error::Stop(stop)) => Err(Abort::Stop(stop)),
             Err(Error::Invalid(invalid)) => {
+                Pattern::warnings_before_mistake(&source, self.charset).for_each(|warning| self.warn_once(warning));
                 self.error(self.position(), bytes![invalid.message(), ": /", source, "/"]);
                 Err(Abort::Mistake)
             }
@@ -267,7 +281,11 @@ impl Parser<'_> {
         while self.accept("[")? {
             self.deepen()?;
             place = Place::Element(Box::new(place), self.enclosed("]")?);
+            let is_followed = self.lexer.text[self.lexer.start + 1] == b'[';
             self.advance()?;
+            if !is_followed {
+                break;
+            }
         }
         self.depth = depth;
         Ok(place)
@@ -296,7 +314,13 @@ impl Parser<'_> {
     /// Reads a call's arguments, and stays at the closing parenthesis.
     fn arguments(&mut self) -> Parse<Vec<Expr>> {
         self.expect("(")?;
-        if self.token == Token::Symbol(")") { Ok(Vec::new()) } else { self.enclosed(")") }
+        let arguments = if self.token == Token::Symbol(")") { Vec::new() } else { self.enclosed(")")? };
+        // What may be an array has to stay a bare place.
+        let bare = |argument| match argument {
+            Expr::At(_, part) if matches!(*part, Expr::Place(Place::Global(_) | Place::Local(_) | Place::Element(..))) => *part,
+            other => other,
+        };
+        Ok(arguments.into_iter().map(bare).collect())
     }
 
     fn call(&mut self) -> Parse<Expr> {
@@ -308,7 +332,7 @@ impl Parser<'_> {
             let warning = bytes!["warning: regexp constant for parameter #", index + 1, " yields boolean value"];
             self.say(self.position(), &warning);
         }
-        if !is_indirect && self.globals.contains_key(name) {
+        if !is_indirect && (self.globals.contains_key(name) || self.parameters.contains_key(name)) {
             self.error(self.position(), bytes!["attempt to use non-function `", name, "' in function call"]);
         }
         self.advance()?;

@@ -111,11 +111,15 @@ impl<'s> Lexer<'s> {
 
     pub fn next_token(&mut self) -> Result<Token<'s>, Mistake> {
         self.skip_blanks();
-        self.start = self.at.min(self.text.len() - 1);
         let rest = &self.text[self.at..];
+        // The end is shown at the last newline, or at the comment before that.
+        if !rest.is_empty() || self.text[self.start] != b'#' {
+            self.start = self.at.min(self.text.len() - 1);
+        }
         let (token, length) = match rest {
             [] => (Token::End, 0),
             [b'\n', ..] => (Token::Newline, 1),
+            [b'#', ..] => (Token::Newline, memchr::memchr(b'\n', rest).map_or(rest.len(), |end| end + 1)),
             [b'\\', ..] => return Err("backslash not last character on line".into()),
             [b'"', ..] => string(rest)?,
             [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => {
@@ -167,6 +171,17 @@ impl<'s> Lexer<'s> {
         }
     }
 
+    pub fn is_at_end(&self) -> bool {
+        self.at == self.text.len()
+    }
+
+    /// The line that has the offset `at`: before that, and from there on.
+    pub fn line_around(&self, at: usize) -> (&'s [u8], &'s [u8]) {
+        let (before, after) = self.text.split_at(at);
+        let before = &before[memchr::memrchr(b'\n', before).map_or(0, |newline| newline + 1)..];
+        (before, &after[..memchr::memchr(b'\n', after).unwrap_or(after.len())])
+    }
+
     fn pass(&mut self, length: usize) {
         let counted = &self.text[self.at..(self.at + length).min(self.text.len() - 1).max(self.at)];
         self.line += memchr::memchr_iter(b'\n', counted).count() as u32;
@@ -179,7 +194,6 @@ impl<'s> Lexer<'s> {
                 [b' ' | b'\t' | b'\r', ..] => 1,
                 [b'\\', b'\n', ..] => 2,
                 [b'\\', b'\r', b'\n', ..] => 3,
-                rest @ [b'#', ..] => memchr::memchr(b'\n', rest).unwrap_or(rest.len()),
                 _ => return,
             });
         }

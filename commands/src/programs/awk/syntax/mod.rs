@@ -77,6 +77,8 @@ struct Parser<'s> {
     loops: usize,
     switches: usize,
     depth: usize,
+    /// The line that a message would name while the part that is being read runs, or 0 if that varies.
+    running_line: u32,
     /// Where the arguments of `print` start, while a `>` or a `|` would redirect it.
     print_start: Option<usize>,
 }
@@ -103,6 +105,7 @@ pub(super) fn parse(command: &str, sources: &mut [Source], charset: Charset) -> 
         loops: 0,
         switches: 0,
         depth: 0,
+        running_line: 0,
         print_start: None,
     };
     for (_, name) in Special::ALL {
@@ -155,10 +158,10 @@ impl<'s> Parser<'s> {
     }
 
     fn special_rule(&mut self, name: &'static str) -> Parse<()> {
-        let position = self.position();
         self.advance()?;
         if matches!(self.token, Token::Newline | Token::Symbol(";")) {
-            self.complain(position, bytes![name, " blocks must have an action part"]);
+            self.skip_newlines()?;
+            self.complain(self.position(), bytes![name, " blocks must have an action part"]);
             return Ok(());
         }
         self.owner = Owner::Special(name);
@@ -175,7 +178,7 @@ impl<'s> Parser<'s> {
     }
 
     fn rule(&mut self) -> Parse<()> {
-        let position = self.position();
+        let position = self.start_of_step();
         self.owner = Owner::Rule;
         let selector = if self.token == Token::Symbol("{") {
             Selector::Always
@@ -199,9 +202,6 @@ impl<'s> Parser<'s> {
         let position = self.position();
         let name = match self.token {
             Token::Name(name) | Token::Callee(name) => name,
-            Token::Builtin(builtin) if builtin.is_extension() => {
-                return Err(unsupported(format_args!("redefinition of {}()", builtin.name()), "use another name"));
-            }
             Token::Builtin(builtin) => {
                 return Err(self.mistake(bytes![
                     "`",
@@ -283,6 +283,7 @@ impl<'s> Parser<'s> {
             self.error(self.position(), bytes!["function `", name, problem]);
         }
         self.program.uses_environment |= name == b"ENVIRON";
+        self.program.uses_process_info |= name == b"PROCINFO";
         self.program.uses_arguments |= name == b"ARGV";
         Ok(Place::Global(self.global(name)))
     }
@@ -313,10 +314,14 @@ impl<'s> Parser<'s> {
 
     /// Takes the current token, and any newlines that may follow it.
     fn advance(&mut self) -> Parse<Token<'s>> {
-        let taken = self.token;
+        let (taken, start) = (self.token, self.lexer.start);
         let goes_on = matches!(taken, Token::Symbol("," | "&&" | "||" | "?" | ":") | Token::Keyword("do" | "else"));
         loop {
             self.token = self.lexer.next_token().map_err(|message| self.mistake(message))?;
+            if self.token == Token::End && matches!(taken, Token::Symbol("&&" | "||" | "?" | ":")) {
+                self.lexer.line += 2;
+                return Err(self.incomplete(start));
+            }
             if !goes_on || self.token != Token::Newline {
                 return Ok(taken);
             }
@@ -346,6 +351,12 @@ impl<'s> Parser<'s> {
         Position { source: self.program.sources.len() as u32 - 1, line: self.lexer.line }
     }
 
+    /// The position of a statement or a pattern that starts here.
+    fn start_of_step(&mut self) -> Position {
+        self.running_line = self.lexer.line;
+        self.position()
+    }
+
     fn say(&mut self, position: Position, message: &[u8]) {
         let source = &self.program.sources[position.source as usize];
         self.messages.text.extend(bytes![self.command, ": ", source, ":", position.line, ": ", message, "\n"]);
@@ -368,26 +379,46 @@ impl<'s> Parser<'s> {
     }
 
     fn unexpected(&mut self) -> Abort {
+        let Lexer { text, start, .. } = self.lexer;
+        let is_newline = text[start] == b'\n';
+        let message = if is_newline { "unexpected newline or end of string" } else { "syntax error" };
         match self.token {
-            Token::End if self.is_file => {
-                self.say(self.position(), b"(END OF FILE)");
-                let message = b"^ source files / command-line arguments must contain complete functions or rules";
-                self.say(self.position(), message);
-                Abort::Mistake
+            Token::End if !is_newline => self.incomplete(start),
+            Token::End if self.is_file => self.incomplete(0),
+            Token::Symbol("&&" | "||" | "?" | ":") => {
+                // These take the newlines after them.
+                while self.lexer.next_token() == Ok(Token::Newline) {}
+                if self.lexer.is_at_end() {
+                    self.lexer.line += 1;
+                    return self.incomplete(start);
+                }
+                self.lexer.start = start;
+                self.mistake(message)
             }
-            Token::Newline | Token::End => self.mistake("unexpected newline or end of string"),
-            _ => self.mistake("syntax error"),
+            Token::Newline if self.lexer.is_at_end() => {
+                self.lexer.line += 1;
+                self.mistake(message)
+            }
+            _ => self.mistake(message),
         }
+    }
+
+    /// Says that the source ends too early, and points at the column of the offset `at`.
+    fn incomplete(&mut self, at: usize) -> Abort {
+        let message = "source files / command-line arguments must contain complete functions or rules";
+        self.point(b"(END OF FILE)", self.lexer.line_around(at).0, message.as_bytes())
     }
 
     /// Shows the current line, and points at the current token.
     fn mistake(&mut self, message: impl AsRef<[u8]>) -> Abort {
-        let (before, after) = self.lexer.text.split_at(self.lexer.start);
-        let before = &before[memchr::memrchr(b'\n', before).map_or(0, |newline| newline + 1)..];
-        let after = &after[..memchr::memchr(b'\n', after).unwrap_or(after.len())];
+        let (before, after) = self.lexer.line_around(self.lexer.start);
+        self.point(&bytes![before, after], before, message.as_ref())
+    }
+
+    fn point(&mut self, line: &[u8], before: &[u8], message: &[u8]) -> Abort {
         let indent: Vec<u8> = before.iter().map(|&byte| if byte == b'\t' { byte } else { b' ' }).collect();
-        self.say(self.position(), &bytes![before, after]);
-        self.say(self.position(), &bytes![indent, "^ ", message.as_ref()]);
+        self.say(self.position(), line);
+        self.say(self.position(), &bytes![indent, "^ ", message]);
         Abort::Mistake
     }
 }

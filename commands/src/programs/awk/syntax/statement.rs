@@ -28,7 +28,7 @@ impl Parser<'_> {
     /// Reads a statement with its terminator and the newlines around it.
     fn statement(&mut self) -> Parse<Box<Statement>> {
         self.skip_newlines()?;
-        let position = self.position();
+        let position = self.start_of_step();
         let action = self.nested(|parser| match parser.token {
             Token::Symbol("{") => Ok(Action::Block(parser.block()?)),
             Token::Symbol(";") => parser.advance().map(|_| Action::Block(Vec::new())),
@@ -88,6 +88,7 @@ impl Parser<'_> {
         if self.token != Token::Keyword("while") {
             return Err(self.unexpected());
         }
+        self.running_line = 0;
         Ok(Action::Do(body, self.condition()?))
     }
 
@@ -107,7 +108,7 @@ impl Parser<'_> {
         }
         self.expect(";")?;
         self.skip_newlines()?;
-        let position = self.position();
+        let position = self.start_of_step();
         let condition = if self.token == Token::Symbol(";") { None } else { Some(self.expression()?) };
         self.expect(";")?;
         self.skip_newlines()?;
@@ -121,7 +122,7 @@ impl Parser<'_> {
         if self.token == Token::Symbol(end) {
             return Ok(None);
         }
-        Ok(Some(Statement { position: self.position(), action: self.simple()? }))
+        Ok(Some(Statement { position: self.start_of_step(), action: self.simple()? }))
     }
 
     fn switch(&mut self) -> Parse<Action> {

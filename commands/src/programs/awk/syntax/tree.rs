@@ -21,6 +21,7 @@ pub(in super::super) struct Program {
     /// What messages call each source.
     pub sources: Vec<Vec<u8>>,
     pub uses_environment: bool,
+    pub uses_process_info: bool,
     /// Whether it names `ARGV`, and so may choose its own input.
     pub uses_arguments: bool,
     pub edits_in_place: bool,
@@ -127,6 +128,8 @@ pub(in super::super) enum Expr {
     Place(Place),
     /// Parentheses. Only those around the arguments of `print` hold more than one expression.
     Group(Vec<Expr>),
+    /// A part that starts on another line than what encloses it, which messages then name.
+    At(Position, Box<Expr>),
     Assign(Place, Box<Expr>),
     Modify(Place, Arithmetic, Box<Expr>),
     PreIncrement(Place, f64),
@@ -172,9 +175,12 @@ impl Expr {
     /// This expression without the parentheses around it.
     pub fn ungrouped(&self) -> &Self {
         let mut inner = self;
-        while let Self::Group(list) = inner {
-            inner = &list[0];
+        loop {
+            inner = match inner {
+                Self::Group(list) => &list[0],
+                Self::At(_, part) => part,
+                _ => return inner,
+            };
         }
-        inner
     }
 }

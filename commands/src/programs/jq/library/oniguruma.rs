@@ -44,6 +44,10 @@ pub fn translate(pattern: &str, dollar: Dollar) -> Result<String, Problem> {
             '\\' => escape(&mut rest, &mut out)?,
             '[' => class(&mut rest, &mut out)?,
             '$' if dollar == Dollar::BeforeFinalNewline && !is_multiline => out.push_str(r"(?=\n?\z)"),
+            '(' if rest.as_str().starts_with("?P") => return Err(Problem::Invalid("undefined group option")),
+            '{' if is_backwards(rest.as_str()) => {
+                return Err(Problem::Invalid("upper is smaller than lower in repeat range"));
+            }
             '{' if !is_interval(rest.as_str()) => out.push_str(r"\{"),
             '*' | '+' | '?' if out.is_empty() || out.ends_with('|') && !out.ends_with(r"\|") => {
                 return Err(Problem::Invalid("target of repeat operator is not specified"));
@@ -62,6 +66,11 @@ pub fn translate(pattern: &str, dollar: Dollar) -> Result<String, Problem> {
 fn is_interval(rest: &str) -> bool {
     rest.starts_with(|c: char| c.is_ascii_digit())
         && rest.trim_start_matches(|c: char| c.is_ascii_digit() || c == ',').starts_with('}')
+}
+
+fn is_backwards(rest: &str) -> bool {
+    let bounds = rest.split_once('}').and_then(|(interval, _)| interval.split_once(','));
+    bounds.is_some_and(|(min, max)| matches!((min.parse::<u32>(), max.parse::<u32>()), (Ok(min), Ok(max)) if max < min))
 }
 
 fn literal(character: char, out: &mut String) {

@@ -80,6 +80,9 @@ struct Search<'a> {
     is_global: bool,
 }
 
+/// The assertions whose outcome inside a character, where jq goes on to search, is Oniguruma's accident.
+const LOOKS: [&str; 6] = [r"\b", r"\B", "(?=", "(?!", "(?<=", "(?<!"];
+
 /// The bytes of a match and of each of its groups.
 type Groups = Vec<Option<Range<usize>>>;
 
@@ -107,6 +110,10 @@ impl<'a> Search<'a> {
         while from <= self.text.len() {
             allot(self.machine.task, 1024)?;
             let start = self.text.ceil_char_boundary(from);
+            if start > from && LOOKS.iter().any(|look| self.regex.as_str().contains(look)) {
+                let what = "a regex in jq that looks around after an empty match before a non-ASCII character";
+                return Err(Stop::unsupported(what, "make the regex take a character").into());
+            }
             let Some(captures) = self.regex.captures_from_pos(self.text, start).map_err(gave_up)? else { break };
             let whole = captures.get(0).map(|whole| whole.range()).unwrap_or_default();
             // In an empty match jq reports every group as empty, also one inside a look-around.

@@ -37,6 +37,7 @@ type Parsed<T> = Result<T, Fault>;
 /// Compiles `source`, in which each of `globals` is a variable.
 pub fn compile(source: &str, globals: &Members) -> Result<Program, Failure> {
     let mut report = String::new();
+    let mut is_cut_short = false;
     let count = match parser::program(source, globals) {
         Ok(Some(program)) => return Ok(program),
         Ok(None) => {
@@ -46,11 +47,13 @@ pub fn compile(source: &str, globals: &Members) -> Result<Program, Failure> {
         Err(Fault::Stop(stop)) => return Err(stop.into()),
         Err(Fault::Syntax(mistakes)) => {
             mistakes.iter().for_each(|mistake| mistake.describe(source, &mut report));
+            is_cut_short = mistakes[0].message.starts_with("syntax error");
             mistakes.len()
         }
     };
     let plural = if count == 1 { "" } else { "s" };
-    Err(Failure::verbatim(format!("{report}jq: {count} compile error{plural}\n")).status(COMPILE_ERROR))
+    let failure = Failure::verbatim(format!("{report}jq: {count} compile error{plural}\n")).status(COMPILE_ERROR);
+    Err(if is_cut_short { failure.with_notice("jq stops at the first syntax error here; more may follow it") } else { failure })
 }
 
 impl Mistake {

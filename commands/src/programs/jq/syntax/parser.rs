@@ -61,6 +61,11 @@ impl<'a, 't> Parser<'a, 't> {
         &self.tokens[self.at]
     }
 
+    /// The token after the next. The next must not be the end.
+    pub fn peek_second(&self) -> &Token<'a> {
+        &self.tokens[self.at + 1]
+    }
+
     pub fn advance(&mut self) -> Token<'a> {
         let token = self.peek().clone();
         self.at += usize::from(token.class != Class::End);
@@ -70,6 +75,11 @@ impl<'a, 't> Parser<'a, 't> {
     /// Whether the next token is this symbol or keyword.
     pub fn is(&self, text: &str) -> bool {
         matches!(self.peek().class, Class::Symbol | Class::Keyword) && self.peek().text == text
+    }
+
+    /// Whether a `:` is still to come, at which jq would pick up after a mistake in a key.
+    pub fn has_colon_ahead(&self) -> bool {
+        self.tokens[self.at..].iter().any(|token| token.class == Class::Symbol && token.text == ":")
     }
 
     pub fn eat(&mut self, text: &str) -> bool {

@@ -25,7 +25,7 @@ impl Parser<'_, '_> {
             } else if self.eat("[") {
                 self.subscript(term)?
             } else if self.is_at_string() {
-                term.index(self.string()?, self.on_error())
+                term.index(self.quoted_name()?, self.on_error())
             } else {
                 return Err(self.unexpected("FORMAT or QQSTRING_START or '['"));
             };
@@ -80,10 +80,11 @@ impl Parser<'_, '_> {
 
     fn opened_by(&mut self, opener: &Token<'_>) -> Parsed<Expr> {
         Ok(match opener.text {
-            "." if self.is_at_string() => Expr::default().index(self.string()?, self.on_error()),
-            "." if matches!(self.peek().class, Class::Name | Class::Invalid) => {
+            "." if self.is_at_string() || !self.may_follow_term() => {
+                let name = if self.is_at_string() { self.quoted_name() } else { Err(self.unexpected("")) };
                 let advice = "try .[\"field\"] instead of .field for unusually named fields";
-                return Err(self.explain(self.unexpected(""), opener.span.start, advice));
+                let name = name.map_err(|fault| self.explain(fault, opener.span.start, advice))?;
+                Expr::default().index(name, self.on_error())
             }
             "." => Expr::default(),
             ".." => self.builtin("recurse", Vec::new())?.unwrap_or_default(),
@@ -199,13 +200,10 @@ impl Parser<'_, '_> {
         if matches!(self.peek().class, Class::Name | Class::Keyword) {
             return Ok(Expr::constant(self.advance().text));
         }
-        if self.is_at_string() {
-            return self.string();
-        }
         if !self.eat("(") {
-            let fault = self.unexpected("");
-            let is_expression = matches!(self.peek().class, Class::Number | Class::Field);
-            return Err(match is_expression {
+            let is_expression = matches!(self.peek().class, Class::Number | Class::Field | Class::Format);
+            let name = if self.is_at_string() { self.quoted_name() } else { Err(self.unexpected("")) };
+            return name.map_err(|fault| match is_expression && self.has_colon_ahead() {
                 true => self.explain(fault, start, "May need parentheses around object key expression"),
                 false => fault,
             });
@@ -222,6 +220,21 @@ impl Parser<'_, '_> {
 
     fn is_at_string(&self) -> bool {
         matches!(self.peek().class, Class::StringStart | Class::Format)
+    }
+
+    fn may_follow_term(&self) -> bool {
+        let starts_term = ["{", "(", "..", "if", "try", "reduce", "foreach", "def", "label", "break"];
+        !matches!(self.peek().class, Class::Name | Class::Invalid | Class::Number | Class::Variable)
+            && !starts_term.iter().any(|opener| self.is(opener))
+    }
+
+    /// A string as a key, where a format cannot stand alone.
+    fn quoted_name(&mut self) -> Parsed<Expr> {
+        if self.peek().class == Class::Format && self.peek_second().class != Class::StringStart {
+            self.advance();
+            return Err(self.unexpected("QQSTRING_START"));
+        }
+        self.string()
     }
 
     /// A string, which may follow a format, or a format alone.
