@@ -40,7 +40,15 @@ impl Backtracker {
         writer.node(&parsed.root)?;
         let Options { dialect, .. } = options;
         let goal = if dialect == Dialect::Perl || needs.shortest { Goal::First } else { Goal::Longest };
-        Ok(Self { source: writer.out, mode, dialect, goal, skips: parsed.skips, first: OnceCell::new(), longest: OnceCell::new() })
+        Ok(Self {
+            source: writer.out,
+            mode,
+            dialect,
+            goal,
+            skips: parsed.skips,
+            first: OnceCell::new(),
+            longest: OnceCell::new(),
+        })
     }
 
     pub(super) fn is_match(&self, search: Search<'_>) -> Result<bool, Halt> {

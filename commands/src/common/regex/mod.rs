@@ -272,7 +272,9 @@ fn parse(pattern: &[u8], options: Options, parsed: &mut Parsed) -> Result<Node, 
     match options.dialect {
         Dialect::Fixed => Ok(set::text(pattern, options)),
         // grep puts the pattern in a group, which shows in what is wrong with it.
-        Dialect::Perl if options.bounds == Bounds::Word => perl::parse(&[b"(?:", pattern, b")"].concat(), options, parsed),
+        Dialect::Perl if options.bounds == Bounds::Word => {
+            perl::parse(&[b"(?:", pattern, b")"].concat(), options, parsed)
+        }
         Dialect::Perl => perl::parse(pattern, options, parsed),
         Dialect::Gawk => posix::parse(&gawk::replace_escapes(pattern, &mut parsed.warnings), options, parsed),
         _ => posix::parse(pattern, options, parsed),

@@ -91,7 +91,11 @@ impl Endings {
     }
 
     fn or(self, other: Self) -> Self {
-        Self { anchor: self.anchor || other.anchor, text: self.text || other.text, nothing: self.nothing || other.nothing }
+        Self {
+            anchor: self.anchor || other.anchor,
+            text: self.text || other.text,
+            nothing: self.nothing || other.nothing,
+        }
     }
 }
 
@@ -119,9 +123,7 @@ pub(super) fn has_plain_groups(hir: &Hir) -> bool {
         HirKind::Repetition(repeat) => !matches!(repeat.sub.kind(), HirKind::Class(_)) && !is_one_byte(&repeat.sub),
         _ => false,
     };
-    let leaves_groups = |part: &Hir| {
-        matches!(part.kind(), HirKind::Repetition(repeat) if repeat.sub.properties().explicit_captures_len() > 1)
-    };
+    let leaves_groups = |part: &Hir| matches!(part.kind(), HirKind::Repetition(repeat) if repeat.sub.properties().explicit_captures_len() > 1);
     !has_part(hir, &has_choice) || is_deterministic(hir, Bytes::default()) && !has_part(hir, &leaves_groups)
 }
 

@@ -102,7 +102,9 @@ fn prepare(command: &str, args: Args<'_>) -> Result<Box<dyn Invocation>> {
             Ok(Some(flag)) => flag,
             Ok(None) => break,
             // Once there is a program, an option that gawk does not know is for that program.
-            Err(Failure::Fatal(fatal)) if sources.len() > libraries.len() && !fatal.message.contains_str("requires") => {
+            Err(Failure::Fatal(fatal))
+                if sources.len() > libraries.len() && !fatal.message.contains_str("requires") =>
+            {
                 operands = args.words[getopt.words_read() - 1..].to_vec();
                 break;
             }

@@ -47,7 +47,8 @@ impl Machine<'_, '_> {
             facts.set(&Key::named("CSV"), true.into())?;
         }
         let arguments = self.subarray(&facts, "argv")?;
-        for (index, word) in [self.cx.name().as_bytes()].into_iter().chain(words.iter().map(Vec::as_slice)).enumerate() {
+        for (index, word) in [self.cx.name().as_bytes()].into_iter().chain(words.iter().map(Vec::as_slice)).enumerate()
+        {
             arguments.set(&Key::of_index(index), Value::Input(Text::new(word, self.budget)?))?;
         }
         self.identifiers = Some(self.subarray(&facts, "identifiers")?);

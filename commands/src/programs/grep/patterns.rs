@@ -75,7 +75,11 @@ impl<'a> Patterns<'a> {
     pub(super) fn compile(&self, grep: &Grep, cx: &mut Context<'_>) -> Result<Matchers> {
         let charset = cx.charset;
         let options = |dialect| {
-            Options::new(dialect, charset).skip_invalid_start(dialect == Dialect::Perl).fold_case(grep.fold_case).bounds(grep.bounds).terminator(grep.terminator())
+            Options::new(dialect, charset)
+                .skip_invalid_start(dialect == Dialect::Perl)
+                .fold_case(grep.fold_case)
+                .bounds(grep.bounds)
+                .terminator(grep.terminator())
         };
         let dialect = grep.dialect.unwrap_or(Dialect::GrepBasic);
         if dialect == Dialect::Perl && self.list.len() > 1 {

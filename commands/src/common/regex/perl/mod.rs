@@ -127,8 +127,9 @@ impl Parser<'_> {
             } else {
                 let is_group = self.rest[0] == b'(';
                 let node = self.atom()?;
-                can_repeat =
-                    node.as_ref().is_some_and(|node| is_group || !matches!(node, Node::Look(_) | Node::ResetStart | Node::SearchStart));
+                can_repeat = node.as_ref().is_some_and(|node| {
+                    is_group || !matches!(node, Node::Look(_) | Node::ResetStart | Node::SearchStart)
+                });
                 node.iter().try_for_each(|node| self.parsed.count(node))?;
                 nodes.extend(node);
             }

@@ -317,7 +317,11 @@ impl Parser<'_> {
         let arguments = if self.token == Token::Symbol(")") { Vec::new() } else { self.enclosed(")")? };
         // What may be an array has to stay a bare place.
         let bare = |argument| match argument {
-            Expr::At(_, part) if matches!(*part, Expr::Place(Place::Global(_) | Place::Local(_) | Place::Element(..))) => *part,
+            Expr::At(_, part)
+                if matches!(*part, Expr::Place(Place::Global(_) | Place::Local(_) | Place::Element(..))) =>
+            {
+                *part
+            }
             other => other,
         };
         Ok(arguments.into_iter().map(bare).collect())

@@ -53,7 +53,11 @@ pub fn compile(source: &str, globals: &Members) -> Result<Program, Failure> {
     };
     let plural = if count == 1 { "" } else { "s" };
     let failure = Failure::verbatim(format!("{report}jq: {count} compile error{plural}\n")).status(COMPILE_ERROR);
-    Err(if is_cut_short { failure.with_notice("jq stops at the first syntax error here; more may follow it") } else { failure })
+    Err(if is_cut_short {
+        failure.with_notice("jq stops at the first syntax error here; more may follow it")
+    } else {
+        failure
+    })
 }
 
 impl Mistake {
