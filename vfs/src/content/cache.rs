@@ -34,6 +34,7 @@ struct Generations {
 }
 
 impl ChunkCache {
+    #[cfg_attr(not(feature = "postgres"), allow(dead_code, reason = "only a backend across a network has one"))]
     pub(crate) fn new(most_bytes: usize) -> ChunkCache {
         ChunkCache { most_bytes, generations: Mutex::default() }
     }

@@ -103,9 +103,9 @@ pub(super) trait Upkeep: Inventory {
     /// Frees the branch's name.
     fn unname(&self, branch: BranchId) -> Result<()>;
 
-    /// Deletes the branch's rows outside `kept`, and the branch itself if that has no trees. Gives the number of
-    /// commits deleted.
-    fn trim(&self, branch: BranchId, kept: &Kept) -> Result<u64>;
+    /// Deletes each branch's rows outside what it keeps, and the branch itself if that has no trees. Gives the number
+    /// of commits deleted.
+    fn trim(&self, branches: &[(BranchId, Kept)]) -> Result<u64>;
 
     /// Deletes chunks, and counts a sweep on every branch.
     fn delete_chunks(&self, ids: &[ChunkId]) -> Result<()>;

@@ -17,10 +17,6 @@ pub(in crate::store) enum Cell {
 }
 
 impl Cell {
-    pub fn number(&self) -> Option<i64> {
-        if let Cell::Number(number) = self { Some(*number) } else { None }
-    }
-
     pub fn bytes(&self) -> Option<&[u8]> {
         if let Cell::Bytes(bytes) = self { Some(bytes) } else { None }
     }

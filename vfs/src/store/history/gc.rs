@@ -112,10 +112,7 @@ impl Store {
                 upkeep.set_horizon(row.id, horizon)?;
             }
         }
-        let mut commits = 0;
-        for (id, kept) in needs(&rows) {
-            commits += upkeep.trim(BranchId(id), &kept)?;
-        }
+        let commits = upkeep.trim(&needs(&rows))?;
         upkeep.commit()?;
         Ok(commits)
     }
@@ -141,7 +138,7 @@ impl Store {
 }
 
 /// What the named branches need of each branch, themselves included.
-fn needs(rows: &[BranchRow]) -> BTreeMap<i64, Kept> {
+fn needs(rows: &[BranchRow]) -> Vec<(BranchId, Kept)> {
     let parents: BTreeMap<i64, Layer> = rows.iter().filter_map(|row| Some((row.id.0, row.parent?))).collect();
     let mut needs: BTreeMap<i64, Kept> = rows.iter().map(|row| (row.id.0, Kept::default())).collect();
     for row in rows.iter().filter(|row| row.name.is_some()) {
@@ -155,7 +152,7 @@ fn needs(rows: &[BranchRow]) -> BTreeMap<i64, Kept> {
             kept.logs.push(row.head.horizon + 1..=layer.commit);
         }
     }
-    needs
+    needs.into_iter().map(|(id, kept)| (BranchId(id), kept)).collect()
 }
 
 fn latest(inventory: &dyn Inventory) -> Result<u64> {

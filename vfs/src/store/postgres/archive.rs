@@ -131,22 +131,39 @@ impl Upkeep for Open<'_> {
         )
     }
 
-    fn trim(&self, branch: BranchId, kept: &Kept) -> Result<u64> {
-        const SQL: &str = "WITH trees AS MATERIALIZED (SELECT * FROM unnest($2, $3) s(low, high)), \
-            logs AS MATERIALIZED (SELECT * FROM unnest($4, $5) s(low, high)), \
-            past AS (DELETE FROM history WHERE branch = $1 AND NOT EXISTS (SELECT FROM trees WHERE since <= high AND until > low)), \
-            present AS (DELETE FROM entries WHERE branch = $1 AND NOT EXISTS (SELECT FROM trees WHERE since <= high)), \
-            lines AS (DELETE FROM changes WHERE branch = $1 AND NOT EXISTS (SELECT FROM logs WHERE number BETWEEN low AND high)), \
-            itself AS (DELETE FROM branches WHERE id = $1 AND cardinality($2) = 0), \
-            gone AS (DELETE FROM commits WHERE branch = $1 \
-                AND NOT EXISTS (SELECT FROM trees WHERE number BETWEEN low AND high) RETURNING 1) \
-            SELECT count(*) FROM gone";
-        let with_spans = |query: Query, spans: &Vec<Span>| {
-            let query = query.with_all(spans.iter().map(|span| *span.start() as i64));
-            query.with_all(spans.iter().map(|span| *span.end() as i64))
+    fn trim(&self, branches: &[(BranchId, Kept)]) -> Result<u64> {
+        let trim = |table, is_needed, spans: fn(&Kept) -> &[Span]| {
+            // The spans of all branches are in one pair of arrays, of which each has a slice.
+            let sql = format!(
+                "WITH kept AS MATERIALIZED ( \
+                    SELECT id, $4[upto - count + 1 : upto] AS lows, $5[upto - count + 1 : upto] AS highs \
+                    FROM unnest($1, $2, $3) k(id, count, upto) \
+                ), gone AS (DELETE FROM {table} WHERE ctid = ANY (ARRAY (SELECT r.ctid FROM kept, LATERAL ( \
+                    SELECT ctid FROM {table} WHERE branch = kept.id \
+                    AND NOT EXISTS (SELECT FROM unnest(lows, highs) s(low, high) WHERE {is_needed}) OFFSET 0 \
+                ) r)) RETURNING 1) SELECT count(*) FROM gone"
+            );
+            let counts = || branches.iter().map(|(_, kept)| spans(kept).len() as i64);
+            let all = || branches.iter().flat_map(|(_, kept)| spans(kept));
+            Query::new(sql)
+                .with_all(branches.iter().map(|(branch, _)| branch.0))
+                .with_all(counts())
+                .with_all(counts().scan(0, |upto, count| {
+                    *upto += count;
+                    Some(*upto)
+                }))
+                .with_all(all().map(|span| *span.start() as i64))
+                .with_all(all().map(|span| *span.end() as i64))
         };
-        let query = [&kept.trees, &kept.logs].into_iter().fold(Query::new(SQL).with(branch.0), with_spans);
-        self.named(self.one(query, |row| unsigned(row, 0)))
+        let unused = branches.iter().filter(|(_, kept)| kept.trees.is_empty()).map(|(branch, _)| branch.0);
+        let before = [
+            trim("history", "since <= high AND until > low", |kept| &kept.trees),
+            trim("entries", "since <= high", |kept| &kept.trees),
+            trim("changes", "number BETWEEN low AND high", |kept| &kept.logs),
+            Query::new("DELETE FROM branches WHERE id = ANY ($1)").with_all(unused),
+        ];
+        self.named(before.into_iter().try_for_each(|query| self.defer(query, 0)))?;
+        self.named(self.one(trim("commits", "number BETWEEN low AND high", |kept| &kept.trees), |row| unsigned(row, 0)))
     }
 
     fn delete_chunks(&self, ids: &[ChunkId]) -> Result<()> {

@@ -2,12 +2,13 @@
 
 use std::borrow::Cow;
 use std::cell::RefCell;
+use std::collections::VecDeque;
 use std::future::poll_fn;
 use std::pin::{Pin, pin};
-use std::task::{Context, Poll, Waker};
+use std::task::{Context, Poll, Waker, ready};
 use std::time::Duration;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use futures_util::TryStreamExt;
 use tokio_postgres::types::ToSql;
 use tokio_postgres::{Client, Statement};
@@ -68,7 +69,8 @@ impl Connection {
             steps.push(Box::pin(run(client, query, None, |_| Ok(()))));
         }
         // A new statement is both prepared and sent whole, so that nothing waits for the preparation.
-        for query in queries.iter().filter(|query| !self.prepared.contains_key(&query.sql)) {
+        let mut new = HashSet::default();
+        for query in queries.iter().filter(|query| !self.prepared.contains_key(&query.sql) && new.insert(&query.sql)) {
             steps.push(Box::pin(async {
                 let types: Vec<_> = query.parameters.iter().map(|(_, kind)| kind.clone()).collect();
                 let statement = client.prepare_typed(&query.sql, &types).await?;
@@ -80,7 +82,7 @@ impl Connection {
             let statement = self.prepared.get(&query.sql);
             steps.push(Box::pin(run(client, query, statement, move |row| visit.borrow_mut()(index, row))));
         }
-        let driver = &mut self.driver;
+        let (mut steps, driver) = (start(steps)?, &mut self.driver);
         let work = poll_fn(move |context| {
             loop {
                 let progress = advance(&mut steps, context);
@@ -108,16 +110,24 @@ impl Connection {
     }
 }
 
-/// Polls the steps in order, which is the order in which they send. None is sent after one that could not be.
-fn advance(steps: &mut Vec<Step>, context: &mut Context) -> Poll<Sql<()>> {
-    let mut index = 0;
-    while let Some(step) = steps.get_mut(index) {
-        match step.as_mut().poll(context)? {
-            Poll::Ready(()) => drop(steps.remove(index)),
-            Poll::Pending => index += 1,
+/// Polls each step once, which queues its request. None is queued after one that could not be.
+fn start<'a>(steps: Vec<Step<'a>>) -> Sql<VecDeque<Step<'a>>> {
+    let mut started = VecDeque::with_capacity(steps.len());
+    for mut step in steps {
+        if step.as_mut().poll(&mut Context::from_waker(Waker::noop()))?.is_pending() {
+            started.push_back(step);
         }
     }
-    if steps.is_empty() { Poll::Ready(Ok(())) } else { Poll::Pending }
+    Ok(started)
+}
+
+/// The answers come in order, so only the first step can go on.
+fn advance(steps: &mut VecDeque<Step>, context: &mut Context) -> Poll<Sql<()>> {
+    while let Some(step) = steps.front_mut() {
+        ready!(step.as_mut().poll(context))?;
+        steps.pop_front();
+    }
+    Poll::Ready(Ok(()))
 }
 
 async fn run(

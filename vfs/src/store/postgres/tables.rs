@@ -46,7 +46,9 @@ impl Filling for Open<'_> {
         let arrays: Vec<String> = (1..=table.columns.len()).map(|number| format!("${number}")).collect();
         let sql = format!("INSERT INTO {} ({}) SELECT * FROM unnest({})", table.name, table.names(), arrays.join(", "));
         let with_column = |query: Query, (column, (_, kind)): (usize, &(&str, Kind))| match kind {
-            Kind::Number => query.with_all(rows.iter().map(|row| row[column].number())),
+            Kind::Number => {
+                query.with_all(rows.iter().map(|row| if let Cell::Number(it) = row[column] { Some(it) } else { None }))
+            }
             Kind::Text | Kind::Bytes => query.with_all(rows.iter().map(|row| row[column].bytes().map(Vec::from))),
         };
         self.named(self.fetch([table.columns.iter().enumerate().fold(Query::new(sql), with_column)]).map(drop))

@@ -46,6 +46,24 @@ fn load_chunks(connection: &Connection, ids: &[ChunkId]) -> Sql<Vec<Option<Chunk
     ids.iter().map(load).collect()
 }
 
+fn trim(connection: &Connection, branch: BranchId, kept: &Kept) -> Sql<u64> {
+    let delete = |table: &str, spans: &[Span], is_needed: &str| {
+        let spans: Vec<String> = spans.iter().map(|span| format!("[{},{}]", span.start(), span.end())).collect();
+        let sql = format!(
+            "WITH spans AS MATERIALIZED (SELECT value ->> 0 AS low, value ->> 1 AS high FROM json_each(?2)) \
+                     DELETE FROM {table} WHERE branch = ?1 AND NOT EXISTS (SELECT 1 FROM spans WHERE {is_needed})"
+        );
+        connection.prepare_cached(&sql)?.execute(params![branch.0, format!("[{}]", spans.join(","))])
+    };
+    delete("history", &kept.trees, "since <= high AND until > low")?;
+    delete("entries", &kept.trees, "since <= high")?;
+    delete("changes", &kept.logs, "number BETWEEN low AND high")?;
+    if kept.trees.is_empty() {
+        connection.execute("DELETE FROM branches WHERE id = ?", [branch.0])?;
+    }
+    Ok(delete("commits", &kept.trees, "number BETWEEN low AND high")? as u64)
+}
+
 impl Inventory for Sqlite {
     fn branches(&self) -> Result<Vec<BranchRow>> {
         self.with(branches)
@@ -139,25 +157,8 @@ impl Upkeep for Open<'_> {
         self.with(|connection| Ok(connection.execute(sql, [branch.0]).map(drop)?))
     }
 
-    fn trim(&self, branch: BranchId, kept: &Kept) -> Result<u64> {
-        self.with(|connection| {
-            let delete = |table: &str, spans: &[Span], is_needed: &str| {
-                let spans: Vec<String> =
-                    spans.iter().map(|span| format!("[{},{}]", span.start(), span.end())).collect();
-                let sql = format!(
-                    "WITH spans AS MATERIALIZED (SELECT value ->> 0 AS low, value ->> 1 AS high FROM json_each(?2)) \
-                     DELETE FROM {table} WHERE branch = ?1 AND NOT EXISTS (SELECT 1 FROM spans WHERE {is_needed})"
-                );
-                connection.prepare_cached(&sql)?.execute(params![branch.0, format!("[{}]", spans.join(","))])
-            };
-            delete("history", &kept.trees, "since <= high AND until > low")?;
-            delete("entries", &kept.trees, "since <= high")?;
-            delete("changes", &kept.logs, "number BETWEEN low AND high")?;
-            if kept.trees.is_empty() {
-                connection.execute("DELETE FROM branches WHERE id = ?", [branch.0])?;
-            }
-            Ok(delete("commits", &kept.trees, "number BETWEEN low AND high")? as u64)
-        })
+    fn trim(&self, branches: &[(BranchId, Kept)]) -> Result<u64> {
+        self.with(|connection| branches.iter().map(|(branch, kept)| trim(connection, *branch, kept)).sum())
     }
 
     fn delete_chunks(&self, ids: &[ChunkId]) -> Result<()> {

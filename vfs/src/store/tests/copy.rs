@@ -66,7 +66,7 @@ fn a_copy_replaces_nothing_and_a_failed_one_leaves_nothing(place: &Place) {
         assert!(matches!(source.copy_to(&vacant, |_| {}), Err(StoreError::Corrupt { .. })));
         assert!(matches!(Store::open_existing(&vacant), Err(StoreError::Missing { .. })));
     }
-    if let Place::Folder(folder) = place {
-        assert_eq!(folder.path().read_dir().unwrap().count(), 1);
-    }
+    let is_partial = |file: std::fs::DirEntry| file.file_name().to_string_lossy().starts_with(".wentle-partial");
+    assert!(source.copy_to(folder.vacant(), |_| {}).is_err());
+    assert!(!Path::new(&from).with_file_name("").read_dir().unwrap().map(Result::unwrap).any(is_partial));
 }
