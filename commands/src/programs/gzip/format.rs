@@ -1,9 +1,10 @@
 //! The gzip file format, read and written a block at a time so that no content has to fit in memory.
 
 use crc32fast::Hasher;
-use flate2::{Compress, Compression, Decompress, FlushCompress, FlushDecompress, Status};
+use flate2::{Decompress, FlushDecompress, Status};
 use wentle_runtime::Task;
 
+use super::deflate::Deflater;
 use crate::{Failure, Input, Output, Result, bytes};
 
 pub const MAGIC: &[u8] = b"\x1f\x8b";
@@ -34,10 +35,9 @@ pub struct Sizes {
 }
 
 pub struct Encoder {
-    deflate: Compress,
+    deflater: Deflater,
     sum: Hasher,
-    framing: u64,
-    block: Vec<u8>,
+    sizes: Sizes,
 }
 
 impl Encoder {
@@ -51,37 +51,29 @@ impl Encoder {
         let name = origin.name.as_ref().map(|name| bytes![name, "\0"]).unwrap_or_default();
         let header = bytes![MAGIC, [DEFLATE, flags], origin.modified.to_le_bytes(), [effort, UNIX], name];
         out.write(&header)?;
-        let deflate = Compress::new(Compression::new(level), false);
-        Ok(Self {
-            deflate,
-            sum: Hasher::new(),
-            framing: header.len() as u64 + TRAILER,
-            block: Vec::with_capacity(BLOCK),
-        })
+        let framing = header.len() as u64 + TRAILER;
+        let sizes = Sizes { plain: 0, packed: framing, framing };
+        Ok(Self { deflater: Deflater::new(level as usize), sum: Hasher::new(), sizes })
     }
 
-    pub fn write(&mut self, out: &mut Output<'_>, mut plain: &[u8]) -> Result<()> {
+    pub fn write(&mut self, out: &mut Output<'_>, plain: &[u8]) -> Result<()> {
         self.sum.update(plain);
-        while !plain.is_empty() {
-            let before = self.deflate.total_in();
-            self.step(out, plain, FlushCompress::None)?;
-            plain = &plain[(self.deflate.total_in() - before) as usize..];
-        }
-        Ok(())
+        self.sizes.plain += plain.len() as u64;
+        self.deflater.write(plain);
+        self.pass_on(out)
     }
 
-    fn step(&mut self, out: &mut Output<'_>, plain: &[u8], flush: FlushCompress) -> Result<Status> {
-        self.block.clear();
-        let status = self.deflate.compress_vec(plain, &mut self.block, flush);
-        out.write(&self.block)?;
-        status.map_err(|error| Failure::fatal(error.to_string()))
+    fn pass_on(&mut self, out: &mut Output<'_>) -> Result<()> {
+        let packed = self.deflater.output().drain(..);
+        self.sizes.packed += packed.len() as u64;
+        out.write(packed)
     }
 
     pub fn finish(mut self, out: &mut Output<'_>) -> Result<Sizes> {
-        while self.step(out, b"", FlushCompress::Finish)? != Status::StreamEnd {}
-        let plain = self.deflate.total_in();
-        out.write(bytes![self.sum.finalize().to_le_bytes(), (plain as u32).to_le_bytes()])?;
-        Ok(Sizes { plain, packed: self.deflate.total_out() + self.framing, framing: self.framing })
+        self.deflater.finish();
+        self.pass_on(out)?;
+        out.write(bytes![self.sum.finalize().to_le_bytes(), (self.sizes.plain as u32).to_le_bytes()])?;
+        Ok(self.sizes)
     }
 }
 

@@ -1,5 +1,6 @@
 //! `gzip`, `gunzip` and `zcat`: compress files and restore them.
 
+mod deflate;
 pub(super) mod format;
 mod run;
 
