@@ -1,6 +1,8 @@
 //! The one user, who owns every file, and the machine that commands seem to run on.
 
-use wentle_vfs::{Device, Kind, Metadata, Time};
+use wentle_vfs::{Device, Kind, Metadata, Time, path};
+
+use crate::Context;
 
 /// The name of the user, and of the user's group.
 pub const USER_NAME: &str = "agent";
@@ -21,4 +23,13 @@ pub fn device_numbers(metadata: &Metadata) -> (u32, u32) {
     let devices = [(Device::Null, 3), (Device::Zero, 5), (Device::Full, 7)];
     let known = devices.into_iter().find(|(device, _)| device.metadata(Time(0)).inode == metadata.inode);
     (1, known.map_or(9, |(_, minor)| minor))
+}
+
+/// Gives a notice if a walk from `root` would meet the system's own files on a real machine, and says whether it would.
+pub fn notice_system_walk(cx: &Context<'_>, root: &[u8]) -> bool {
+    let is_system = matches!(&path::normalize(&path::join(cx.fs.cwd, root))[..], b"/" | b"/usr");
+    if is_system {
+        cx.notice(format!("{} saw only what is mounted; there are no system files or libraries here", cx.name()));
+    }
+    is_system
 }

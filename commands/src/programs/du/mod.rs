@@ -8,6 +8,7 @@ use wentle_runtime::Reservation;
 use wentle_vfs::{Access, Metadata, Time};
 
 use self::options::{Flag, Settings, Stamp};
+use crate::common::identity::notice_system_walk;
 use crate::common::pattern::{self, Pattern};
 use crate::common::size::BlockSize;
 use crate::common::time::{Dialect, Zone};
@@ -122,6 +123,7 @@ impl<'s> Survey<'s> {
     }
 
     fn measure(&mut self, cx: &mut Context<'_>, root: &[u8]) -> Result<()> {
+        notice_system_walk(cx, root);
         let mut walk = Walk::new(cx.fs, tidy_root(root), self.settings.links);
         // What has been found so far in each directory that the walk is in.
         let mut open: Vec<Usage> = Vec::new();

@@ -149,6 +149,7 @@ pub(super) struct Settings {
     pub min_depth: usize,
     pub max_depth: Option<usize>,
     pub depth_first: bool,
+    pub stays_on_disk: bool,
     pub ignores_vanished: bool,
     pub deletes: bool,
     pub setup: Vec<Setup>,

@@ -15,7 +15,8 @@ options! {
         MinDepth "-mindepth N" "test nothing less than N levels below the paths";
         Depth "-depth -d" "visit a directory after its entries";
         RootsFrom "-files0-from FILE" "take the paths from FILE, where each ends with NUL";
-        NoEffect "-xdev -mount -noleaf" "change nothing";
+        OneDisk "-xdev -mount" "stay on one disk, as it does anyway";
+        NoEffect "-noleaf" "changes nothing";
         IgnoreRace "-ignore_readdir_race" "say nothing of a file that vanishes";
         MindRace "-noignore_readdir_race" "report a file that vanishes (the default)";
         DayStart "-daystart" "measure later ages from the end of today";
@@ -85,7 +86,7 @@ impl Word {
     /// Whether it applies to the whole search, wherever it stands.
     pub fn is_global(self) -> bool {
         use Word::*;
-        matches!(self, MaxDepth | MinDepth | Depth | RootsFrom | NoEffect | IgnoreRace | MindRace)
+        matches!(self, MaxDepth | MinDepth | Depth | RootsFrom | OneDisk | NoEffect | IgnoreRace | MindRace)
     }
 
     /// Whether it changes how later words are read.

@@ -167,6 +167,7 @@ impl<'a> Parser<'a> {
             }
             Word::RootsFrom => self.settings.roots_from = Some(self.value()?.to_vec()),
             Word::IgnoreRace | Word::MindRace => self.settings.ignores_vanished = word == Word::IgnoreRace,
+            Word::OneDisk => self.settings.stays_on_disk = true,
             Word::DayStart => self.origin = Origin::EndOfToday,
             Word::Follow => self.settings.links = Links::Always,
             Word::RegexType => self.dialect = regex_type::named(self.value()?, self.charset)?,

@@ -8,6 +8,7 @@ use super::expression::{Action, Destination, Expression, Settings, Test};
 use super::format::{Subject, kind_letter};
 use super::long::Columns;
 use super::outputs::Outputs;
+use crate::common::identity::notice_system_walk;
 use crate::common::time::Zone;
 use crate::common::walk::{Links, Visit, Walk};
 use crate::{Context, Output, Result, bytes};
@@ -24,6 +25,7 @@ pub(super) struct Search<'s, 'a> {
     started: Time,
     /// Whether what a directory's listing said of its files may be out of date.
     may_have_changed: bool,
+    is_incomplete: bool,
     pub has_quit: bool,
 }
 
@@ -54,6 +56,7 @@ impl<'s, 'a> Search<'s, 'a> {
             zone: cx.zone(),
             started: cx.now(),
             may_have_changed: false,
+            is_incomplete: false,
             has_quit: false,
             cx,
         }
@@ -74,6 +77,9 @@ impl<'s, 'a> Search<'s, 'a> {
                 self.evaluate(expression, &mut Candidate { walk: &mut walk, listed, stat })?;
             }
         }
+        // A real machine always has some directory there that an ordinary user may not read.
+        let is_exhaustive = self.settings.max_depth.is_none() && !self.settings.stays_on_disk;
+        self.is_incomplete |= !root.is_empty() && !self.has_quit && notice_system_walk(self.cx, root) && is_exhaustive;
         Ok(())
     }
 
@@ -81,7 +87,10 @@ impl<'s, 'a> Search<'s, 'a> {
     pub fn finish(mut self) -> Result<u8> {
         self.flush_batches(|_| true)?;
         self.outputs.close(self.cx)?;
-        Ok(self.cx.status().max(self.batches.iter().any(|batch| batch.has_failed).into()))
+        if !self.batches.is_empty() && self.cx.fs.enter(b".")? == Err(Errno::Denied) {
+            self.cx.error("Failed to restore initial working directory: Permission denied")?;
+        }
+        Ok(self.cx.status().max((self.is_incomplete || self.batches.iter().any(|batch| batch.has_failed)).into()))
     }
 
     fn flush_batches(&mut self, which: fn(bool) -> bool) -> Result<()> {
