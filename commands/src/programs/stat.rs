@@ -20,7 +20,7 @@ pub(super) const SPEC: Spec =
 options! {
     enum Flag {
         Dereference "-L --dereference" "follow links";
-        "-f --file-system" "there is no disk to describe; for a format use -c, as in `stat -c %s FILE`";
+        FileSystem "-f --file-system" "there is no disk to describe, so this only reports a file that is missing";
         Format "-c --format=FORMAT" "print FORMAT and a newline for each file";
         Printf "--printf=FORMAT" "the same with backslash escapes, and with no newline";
         Terse "-t --terse" "print one line of numbers";
@@ -30,9 +30,11 @@ options! {
 
 const TERSE: &str = "%n %s %b %f %u %g %D %i %h %t %T %X %Y %Z %W %o\n";
 
+#[derive(Default)]
 struct Stat {
     files: Vec<Vec<u8>>,
     follows: bool,
+    describes_disks: bool,
     /// `None` is the long form.
     format: Option<Vec<u8>>,
     has_escapes: bool,
@@ -40,19 +42,11 @@ struct Stat {
 }
 
 fn prepare(args: Args<'_>) -> Result<Box<dyn Invocation>> {
-    let mut this = Stat { files: Vec::new(), follows: false, format: None, has_escapes: false, end: "" };
+    let mut this = Stat::default();
     let mut getopt = args.getopt();
-    // Portable scripts try BSD's `stat -f%z` first, and need its usage error and not a stop at the `-f`.
-    let mut refusal = None;
-    while let Some(next) = getopt.next_flag().transpose() {
-        let flag = match next {
-            Err(halt @ Failure::Halt(_)) => {
-                refusal.get_or_insert(halt);
-                continue;
-            }
-            next => next?,
-        };
+    while let Some(flag) = getopt.next_flag()? {
         match flag {
+            Flag::FileSystem => this.describes_disks = true,
             Flag::Dereference => this.follows = true,
             Flag::Format => (this.format, this.has_escapes, this.end) = (Some(getopt.value().to_vec()), false, "\n"),
             Flag::Printf => (this.format, this.has_escapes, this.end) = (Some(getopt.value().to_vec()), true, ""),
@@ -60,7 +54,6 @@ fn prepare(args: Args<'_>) -> Result<Box<dyn Invocation>> {
             Flag::Cached => drop(getopt.choice("--cached", &[("default", 0), ("never", 1), ("always", 2)])?),
         }
     }
-    refusal.map_or(Ok(()), Err)?;
     this.files = getopt.operands();
     if this.files.is_empty() { Err(Failure::usage("missing operand")) } else { Ok(Box::new(this)) }
 }
@@ -71,6 +64,9 @@ impl Invocation for Stat {
     }
 
     fn run(self: Box<Self>, cx: &mut Context<'_>) -> Result<u8> {
+        if self.describes_disks {
+            return self.files.iter().try_for_each(|name| refuse_disk(cx, name)).map(|()| cx.status());
+        }
         let (style, zone) = (self.quoting_style(cx)?, cx.zone());
         for name in &self.files {
             let found = match name.as_slice() {
@@ -91,6 +87,17 @@ impl Invocation for Stat {
             }
         }
         Ok(cx.status())
+    }
+}
+
+/// Gives the real error for a file that is missing, and otherwise stops the call.
+fn refuse_disk(cx: &mut Context<'_>, name: &[u8]) -> Result<()> {
+    match cx.fs.stat(name)? {
+        Err(errno) if name != b"-" => cx.action_error("cannot read file system information for", name, errno),
+        _ => Err(Failure::unsupported(
+            "`stat -f`",
+            "there is no disk to describe; for a format use -c, as in `stat -c %s FILE`",
+        )),
     }
 }
 

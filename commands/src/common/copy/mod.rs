@@ -120,6 +120,9 @@ impl<'c, 'a> Copier<'c, 'a> {
             let reason = if self.settings.method == Method::Install { "" } else { "-r not specified; " };
             return Err(Trouble::Error(bytes![reason, "omitting directory ", self.quote(item.from)]));
         }
+        if self.settings.method == Method::HardLink {
+            return Err(Failure::unsupported("`cp -l`", "there are no hard links; a plain copy takes no space").into());
+        }
         if item.depth == 0 && self.is_repeated(item)? {
             return Ok(self.cx.warn(bytes![
                 "warning: source file ",

@@ -30,6 +30,8 @@ pub(crate) enum Method {
     Copy,
     /// A symbolic link to it is made.
     Link,
+    /// A hard link would be made, which stops the call.
+    HardLink,
     Install,
     /// It is renamed or else, between filesystems, copied and removed.
     Move,

@@ -18,7 +18,7 @@ options! {
         FollowOperands "-H" "copy what the links among the operands lead to";
         Force "-f --force" "remove a destination that cannot be opened";
         Interactive "-i --interactive" "ask before replacing";
-        "-l --link" "there are no hard links here; a plain copy takes no space";
+        Hard "-l --link" "there are no hard links, so this only reports a source that is missing";
         NoClobber "-n --no-clobber" "skip files that exist";
         FollowNone "-P --no-dereference" "copy links as links";
         KeepLinks "-d" "the same as -P --preserve=links";
@@ -105,7 +105,12 @@ pub(super) fn prepare(args: Args<'_>) -> Result<Box<dyn Invocation>> {
             }
             Flag::StripSlashes => strips_slashes = true,
             Flag::Suffix => backup.set_suffix(getopt.value()),
-            Flag::Symbolic => settings.method = Method::Link,
+            Flag::Symbolic | Flag::Hard => {
+                let method = if flag == Flag::Hard { Method::HardLink } else { Method::Link };
+                if ![Method::default(), method].contains(&std::mem::replace(&mut settings.method, method)) {
+                    return Err(Failure::usage("cannot make both hard and symbolic links"));
+                }
+            }
             Flag::TargetDirectory => target.set_directory(getopt.value())?,
             Flag::Update => settings.update = Update::parse(args, getopt.optional_value())?,
             Flag::Verbose => settings.is_verbose = true,

@@ -14,6 +14,10 @@ pub(super) fn identify(content: &[u8], is_whole: bool) -> Option<Verdict> {
         [0x1f, 0x8b, ..] => (gzip(content).filter(|_| is_whole), "application/gzip"),
         [b'P', b'K', 3, 4, ..] => return Some(zip(content).unwrap_or_default()),
         [0x7f, b'E', b'L', b'F', ..] => return Some(elf::identify(content).unwrap_or_default()),
+        [b'B', b'Z', b'h', level @ b'1'..=b'9', ..] => {
+            (Some(format!("bzip2 compressed data, block size = {}00k", char::from(*level))), "application/x-bzip2")
+        }
+        [0xff, b'\n', ..] => (Some("JPEG XL codestream".into()), "image/jxl"),
         [0xff, 0xd8, 0xff, 0xe0 | 0xe1 | 0xdb, ..] => (jpeg(content), "image/jpeg"),
         _ if content.starts_with(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR") => (png(content), "image/png"),
         [b'G', b'I', b'F', b'8', b'7' | b'9', b'a', ..] => (gif(content), "image/gif"),
@@ -22,6 +26,7 @@ pub(super) fn identify(content: &[u8], is_whole: bool) -> Option<Verdict> {
         _ if is_perl(content) => (Some("Perl script text executable".into()), "text/x-perl"),
         _ if is_svg(content) => (Some("SVG Scalable Vector Graphics image".into()), "image/svg+xml"),
         _ if SIGNATURES.split_whitespace().any(|word| content.starts_with_str(word)) => return Some(Verdict::default()),
+        _ if is_targa(content) => (targa(content), "image/x-tga"),
         _ => return None,
     };
     Some(Verdict { description: description.map(Vec::from), media_type: Some(media_type) })
@@ -118,6 +123,31 @@ fn png(content: &[u8]) -> Option<String> {
 fn gif(content: &[u8]) -> Option<String> {
     let side = |at| little_endian(content, at, 2).filter(|side| (1..1 << 15).contains(side));
     Some(format!("GIF image data, version {}, {} x {}", content[3..6].as_bstr(), side(6)?, side(8)?))
+}
+
+/// Targa has no signature. These are the likely values of a header with no name and no run-length encoding.
+fn is_targa(content: &[u8]) -> bool {
+    matches!(content.get(..18), Some([0, 0 | 1, 1..=3, _, _, _, _, ..=32, .., 8 | 16 | 24 | 32, flags]) if flags & 0xc0 == 0 && flags & 15 <= 8)
+}
+
+fn targa(content: &[u8]) -> Option<String> {
+    let field = |at| little_endian(content, at, 2);
+    let (alpha, is_top, is_right) = (content[17] & 15, content[17] & 0x20 != 0, content[17] & 0x10 != 0);
+    let kind = ["Map", if alpha > 0 { "RGBA" } else { "RGB" }, "Mono"][usize::from(content[2] - 1)];
+    let part = |is_there: bool, text: String| if is_there { text } else { String::new() };
+    let (width, height) = (field(12).filter(|&side| side > 0)?, field(14).filter(|&side| side > 0)?);
+    let description = [
+        format!("Targa image data - {kind}"),
+        part(content[1] == 1, format!(" ({}{})", part(field(3)? > 0, format!("{}-", field(3)?)), field(5)?)),
+        format!(" {width} x {height} x {}", content[16]),
+        part(field(8)? > 0, format!(" +{}", field(8)?)),
+        part(field(10)? > 0, format!(" +{}", field(10)?)),
+        part(alpha > 0, format!(" - {alpha}-bit alpha")),
+        part(is_top, " - top".into()),
+        part(is_right, " - right".into()),
+    ];
+    // What a footer leads to is described too.
+    (!content.contains_str("TRUEVISION-XFILE")).then(|| description.concat())
 }
 
 /// Describes a JFIF file with no comments and no Exif data.

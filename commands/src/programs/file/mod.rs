@@ -18,7 +18,7 @@ use crate::{
 
 pub(super) const SPEC: Spec =
     Spec::new("file", "[OPTION]... FILE...", "Tell what kind of file it is.", Flag::TABLE, prepare)
-        .details("It knows text, scripts, source code, JSON, CSV, gzip, tar, zip, PNG, JPEG, GIF, PDF, ELF and SQLite.")
+        .details("It knows text, scripts, source code, JSON, CSV, gzip, bzip2, tar, zip, PNG, Targa, JPEG, GIF, PDF, ELF and SQLite.")
         .usage_trailer(COMPLAINT)
         .shows(Shows::Marked);
 
@@ -91,11 +91,11 @@ impl Verdict {
 
 fn prepare(args: Args<'_>) -> Result<Box<dyn Invocation>> {
     let mut file = File { separator: bytes![":"], ..File::default() };
-    let mut getopt = args.getopt();
+    let (mut getopt, mut briefs) = (args.getopt(), 0);
     while let Some(flag) = getopt.next_flag()? {
         match flag {
             Flag::Help => return Err(Failure::Help),
-            Flag::Brief => file.is_brief = true,
+            Flag::Brief => briefs += 1,
             Flag::Separator => file.separator = getopt.value().to_vec(),
             Flag::Mime => (file.prints_type, file.prints_encoding) = (true, true),
             Flag::MimeType => file.prints_type = true,
@@ -108,6 +108,7 @@ fn prepare(args: Args<'_>) -> Result<Box<dyn Invocation>> {
         }
     }
     file.names = getopt.operands();
+    file.is_brief = if briefs == 2 { file.names.len() == 1 } else { briefs > 0 };
     if file.names.is_empty() {
         return Err(Failure::verbatim(COMPLAINT));
     }
@@ -191,6 +192,7 @@ impl File {
     fn broken_link(&self, description: &[u8], errno: Errno) -> Result<Vec<u8>, Vec<u8>> {
         match (self.prints_type, self.fails) {
             (true, _) => Ok(bytes!["inode/symlink"]),
+            _ if self.prints_encoding => Err(bytes!["(null)"]),
             (_, true) => Err(bytes!["broken ", description, " (", errno, ")"]),
             _ => Ok(bytes!["broken ", description]),
         }

@@ -27,7 +27,11 @@ impl<'s> Jobs<'s> {
         if self.settings.traces {
             let quoter = Quoter::new(Style::ShellEscape, cx.charset);
             let words: Vec<_> = argv.iter().map(|word| quoter.quote(word)).collect();
-            cx.write_stderr(bytes![words.join(&b' '), "\n"])?;
+            cx.write_stderr(bytes![words.join(&b' '), if self.settings.asks { "" } else { "\n" }])?;
+        }
+        if self.settings.asks {
+            cx.notice("there is no terminal to answer `xargs -p` on; preview with `xargs echo COMMAND`");
+            return Err(Failure::fatal("failed to open /dev/tty for reading: No such device or address"));
         }
         let mut launch = cx.launch(argv);
         if self.settings.file.is_none() {

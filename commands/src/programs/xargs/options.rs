@@ -19,7 +19,7 @@ options! {
         OptionalLines "-l[COUNT] --max-lines[=COUNT]" "the same, with 1 if there is no COUNT";
         Arguments "-n --max-args=COUNT" "give a command at most COUNT items";
         "-o --open-tty" "there is no terminal; leave it out";
-        "-p --interactive" "there is no terminal to answer on; preview with `xargs echo COMMAND`";
+        Ask "-p --interactive" "show the first command and fail, as there is no terminal to answer on";
         SkipEmpty "-r --no-run-if-empty" "run nothing if there are no items";
         Bytes "-s --max-chars=SIZE" "keep a command line within SIZE bytes";
         Trace "-t --verbose" "print each command on the standard error";
@@ -51,6 +51,7 @@ pub(super) struct Settings {
     pub jobs: usize,
     pub skips_empty: bool,
     pub traces: bool,
+    pub asks: bool,
     pub shows_limits: bool,
     pub is_strict: bool,
     pub warnings: Vec<String>,
@@ -95,6 +96,7 @@ impl Settings {
             Flag::Bytes => self.bytes = usize::try_from(integer(value, 's')?).unwrap_or(0),
             Flag::Jobs => self.jobs = number(value, 'P', 0, i32::MAX.into())?,
             Flag::SkipEmpty => self.skips_empty = true,
+            Flag::Ask => (self.traces, self.asks) = (true, true),
             Flag::Trace => self.traces = true,
             Flag::ShowLimits => self.shows_limits = true,
             Flag::Strict => self.is_strict = true,
