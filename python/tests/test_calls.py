@@ -39,7 +39,7 @@ def test_half_of_a_surrogate_pair_is_no_exception(shell):
 
 
 def test_a_stopped_call_changes_nothing(shell):
-    result = shell.run("touch a; chown me a")
+    result = shell.run("touch a; mknod b p")
     assert (result.status, result.stopped.kind, result.changes, shell.list_dir()) == (2, "unsupported", [], {})
 
 

@@ -3,9 +3,11 @@
 mod awk;
 mod base_encoding;
 mod bc;
+mod bzip2;
 mod cat;
 mod checksum;
 mod chmod;
+mod chown;
 mod cmp;
 mod column;
 mod comm;
@@ -53,6 +55,7 @@ mod rm;
 mod rmdir;
 mod sed;
 mod seq;
+mod shred;
 mod shuf;
 mod sleep;
 mod sort;
@@ -91,6 +94,9 @@ pub static PROGRAMS: &[&Spec] = &[
     &bc::SPEC,
     &awk::AWK,
     &awk::GAWK,
+    &bzip2::BUNZIP2,
+    &bzip2::BZCAT,
+    &bzip2::BZIP2,
     &cat::SPEC,
     &checksum::CKSUM,
     &checksum::MD5,
@@ -100,6 +106,8 @@ pub static PROGRAMS: &[&Spec] = &[
     &checksum::SHA384,
     &checksum::SHA512,
     &chmod::SPEC,
+    &chown::CHGRP,
+    &chown::CHOWN,
     &cmp::SPEC,
     &column::SPEC,
     &comm::SPEC,
@@ -108,6 +116,7 @@ pub static PROGRAMS: &[&Spec] = &[
     &date::SPEC,
     &dd::SPEC,
     &diff::SPEC,
+    &diff::sdiff::SPEC,
     &du::SPEC,
     &echo::SPEC,
     &expr::SPEC,
@@ -127,7 +136,9 @@ pub static PROGRAMS: &[&Spec] = &[
     &join::SPEC,
     &ln::SPEC,
     &jq::SPEC,
+    &ls::DIR,
     &ls::SPEC,
+    &ls::VDIR,
     &md::SPEC,
     &mkdir::SPEC,
     &mktemp::SPEC,
@@ -155,6 +166,7 @@ pub static PROGRAMS: &[&Spec] = &[
     &rmdir::SPEC,
     &seq::SPEC,
     &split::SPEC,
+    &shred::SPEC,
     &shuf::SPEC,
     &stat::SPEC,
     &strings::SPEC,

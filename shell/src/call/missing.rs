@@ -9,20 +9,17 @@ use crate::setup::Setup;
 /// The programs of the reference system that wentle lacks, by the advice that they get. There they would run,
 /// so "command not found" would be a wrong answer.
 const IN_THE_REFERENCE: &[(&str, &str)] = &[
-    ("chgrp chown", "every file belongs to you"),
     ("link", "there are no hard links; use `ln -s` or `cp`"),
     ("mkfifo mknod", "use a pipe or a temporary file"),
-    ("bunzip2 bzcat bzcmp bzdiff bzegrep bzfgrep bzgrep bzip2 bzip2recover bzless bzmore", "use gzip"),
+    ("bzcmp bzdiff bzegrep bzfgrep bzgrep bzip2recover bzless bzmore", "use bzcat and a pipe"),
     ("b2sum sum", "use sha256sum"),
     ("basenc", "use base64, base32 or xxd"),
     ("chroot nice nohup stdbuf", "run the command without it"),
     ("csplit", "use split or awk"),
     ("df", "use du"),
-    ("diff3 sdiff", "use diff"),
-    ("dir vdir", "use ls"),
+    ("diff3", "use diff"),
     ("locate updatedb", "use find"),
     ("pcre2grep", "use `grep -P`"),
-    ("shred", "use rm"),
     ("captoinfo clear dircolors infocmp infotocap reset stty tabs tic toe tput tset tty", "there is no terminal"),
     ("groups logname pinky users who", "use whoami or id"),
     ("bashbug factor gawkbug hostid pathchk pcre2test pr ptx", "`help` lists the commands that are"),
@@ -42,7 +39,7 @@ const ELSEWHERE: &[(&str, &str)] = &[
     ("info man", "use `help COMMAND`"),
     ("doas su sudo", "there is no other user; run the command itself"),
     ("htop killall pgrep pkill ps top", "there are no processes"),
-    ("unzip xz zip zstd", "the archive tools are tar and gzip"),
+    ("unzip xz zip zstd", "the archive tools are tar, gzip and bzip2"),
 ];
 
 impl Call {

@@ -17,9 +17,9 @@ fn a_shell_can_move_to_another_thread() {
 fn a_failed_call_commits_and_a_stopped_one_does_not() {
     let mut shell = after("").build().unwrap();
     assert_eq!(shell.run("echo 1 > kept; false").unwrap().changes().len(), 1);
-    let stopped = shell.run("echo so far; A=1; echo 2 > lost; cd /tmp; chown me kept 2>/dev/null; echo never").unwrap();
+    let stopped = shell.run("echo so far; A=1; echo 2 > lost; cd /tmp; mknod pipe p 2>/dev/null; echo never").unwrap();
     assert_eq!((stopped.stdout(), stopped.status(), stopped.changes().len()), (&b"so far\n"[..], 2, 0));
-    assert!(stopped.notices()[0].starts_with("`chown` is not supported"), "{stopped:?}");
+    assert!(stopped.notices()[0].starts_with("`mknod` is not supported"), "{stopped:?}");
     assert_eq!(text(&mut shell, "echo * [$A]"), "kept []\n");
 }
 

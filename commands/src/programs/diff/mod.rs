@@ -5,6 +5,7 @@ mod files;
 mod options;
 mod print;
 mod script;
+pub(super) mod sdiff;
 mod trees;
 
 use wentle_vfs::Access;

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use wentle_runtime::Reservation;
 use wentle_vfs::{DirEntry, Errno, Kind, Metadata, path};
 
-use super::options::Settings;
+use super::options::{Format, Settings};
 use super::{Verdict, files};
 use crate::common::lines::split_lines;
 use crate::common::pattern::{self, Pattern};
@@ -115,8 +115,11 @@ impl<'a> Comparison<'a> {
             return if old.is_dir() { Ok(Verdict::Same) } else { files::identical(cx, self.settings, sides) };
         }
         match (old.kind, new.kind) {
+            (Kind::Directory, Kind::Directory) if self.settings.format == Format::Merged => {
+                Err(Failure::fatal("-D option not supported with directories"))
+            }
             (Kind::Directory, Kind::Directory) if sides[0].path == sides[1].path => {
-                Err(Failure::unsupported("diff -y or -D of a directory with itself", "name two directories"))
+                Err(Failure::unsupported("diff -y of a directory with itself", "name two directories"))
             }
             (Kind::Directory, Kind::Directory) if origin == Origin::Operands || self.settings.is_recursive => {
                 cx.budget().deeper(|| self.directories(cx, sides, origin))

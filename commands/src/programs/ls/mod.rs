@@ -1,4 +1,4 @@
-//! `ls`: lists files and the entries of directories.
+//! `ls`, `dir` and `vdir`: list files and the entries of directories.
 //!
 //! The arguments become a [`Request`], which the environment completes into [`Settings`]. A listing then looks at each
 //! file, sorts what it found, and hands that to the printer.
@@ -17,22 +17,30 @@ mod sort;
 
 use wentle_vfs::Access;
 
-use self::options::{Flag, Request};
+use self::options::{Fill, Flag, Format, Request};
 use self::settings::Settings;
-use crate::{Args, Context, Effects, Invocation, Options, Result, Spec};
+use crate::common::quote::Style;
+use crate::{Args, Context, Effects, Invocation, Options, Prepare, Result, Spec};
 
 /// The status for trouble with an operand or an option.
 const SERIOUS: u8 = 2;
 /// The status for trouble with something found in a directory.
 const MINOR: u8 = 1;
 
-pub(super) const SPEC: Spec =
-    Spec::new("ls", "[OPTION]... [FILE]...", "List files, or the entries of directories.", Flag::TABLE, prepare)
-        .details("WHEN is always, never or auto. The output is never a terminal, so auto means never.")
-        .trouble(SERIOUS);
+pub(super) const SPEC: Spec = spec("ls", "List files, or the entries of directories.", |args| {
+    Ok(Box::new(Request::default().parse(args)?))
+});
+pub(super) const DIR: Spec = spec("dir", "The same as `ls -Cb`.", |args| escaping(Format::Columns(Fill::Down), args));
+pub(super) const VDIR: Spec = spec("vdir", "The same as `ls -lb`.", |args| escaping(Format::Long, args));
 
-fn prepare(args: Args<'_>) -> Result<Box<dyn Invocation>> {
-    Ok(Box::new(Request::parse(args)?))
+const fn spec(name: &'static str, summary: &'static str, prepare: Prepare) -> Spec {
+    Spec::new(name, "[OPTION]... [FILE]...", summary, Flag::TABLE, prepare)
+        .details("WHEN is always, never or auto. The output is never a terminal, so auto means never.")
+        .trouble(SERIOUS)
+}
+
+fn escaping(format: Format, args: Args<'_>) -> Result<Box<dyn Invocation>> {
+    Ok(Box::new(Request { format, usual_quoting: Some(Style::Escape), ..Request::default() }.parse(args)?))
 }
 
 impl Invocation for Request {

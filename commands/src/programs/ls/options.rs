@@ -208,6 +208,8 @@ pub(super) struct Request {
     pub time: Option<TimeField>,
 
     pub format: Format,
+    /// What the options so far have asked for. It replaces the default at their end.
+    pub asked_format: Option<Format>,
     pub width: Option<usize>,
     pub tab_size: Option<usize>,
     pub zero: bool,
@@ -225,6 +227,8 @@ pub(super) struct Request {
     pub time_style: Option<Vec<u8>>,
 
     pub quoting: Option<Style>,
+    /// What holds if neither an option nor the environment says.
+    pub usual_quoting: Option<Style>,
     pub hide_control: bool,
     pub marks: Marks,
     pub color: bool,
@@ -232,14 +236,15 @@ pub(super) struct Request {
 }
 
 impl Request {
-    pub fn parse(args: Args<'_>) -> Result<Self> {
-        let mut request = Self::default();
+    /// Applies the arguments to these defaults.
+    pub fn parse(mut self, args: Args<'_>) -> Result<Self> {
         let mut getopt = args.getopt();
         while let Some(flag) = getopt.next_flag()? {
-            request.apply(flag, &getopt, args)?;
+            self.apply(flag, &getopt, args)?;
         }
-        request.operands = getopt.operands();
-        Ok(request)
+        self.format = self.asked_format.unwrap_or(self.format);
+        self.operands = getopt.operands();
+        Ok(self)
     }
 
     fn apply(&mut self, flag: Flag, getopt: &Getopt<'_, Flag>, args: Args<'_>) -> Result<()> {
@@ -274,17 +279,17 @@ impl Request {
             Flag::Changed => self.time = Some(TimeField::Changed),
             Flag::Accessed => self.time = Some(TimeField::Accessed),
 
-            Flag::Format => self.format = getopt.choice("--format", FORMATS)?,
-            Flag::Long => self.format = Format::Long,
-            Flag::LongWithoutOwner => (self.format, self.no_owner) = (Format::Long, true),
-            Flag::LongWithoutGroup => (self.format, self.no_group) = (Format::Long, true),
-            Flag::Numeric => (self.format, self.numeric) = (Format::Long, true),
-            Flag::FullTime => (self.format, self.time_style) = (Format::Long, Some(b"full-iso".into())),
-            Flag::Dired => (self.format, self.dired, self.hyperlink) = (Format::Long, true, false),
+            Flag::Format => self.asked_format = Some(getopt.choice("--format", FORMATS)?),
+            Flag::Long => self.asked_format = Some(Format::Long),
+            Flag::LongWithoutOwner => (self.asked_format, self.no_owner) = (Some(Format::Long), true),
+            Flag::LongWithoutGroup => (self.asked_format, self.no_group) = (Some(Format::Long), true),
+            Flag::Numeric => (self.asked_format, self.numeric) = (Some(Format::Long), true),
+            Flag::FullTime => (self.asked_format, self.time_style) = (Some(Format::Long), Some(b"full-iso".into())),
+            Flag::Dired => (self.asked_format, self.dired, self.hyperlink) = (Some(Format::Long), true, false),
             Flag::OnePerLine => self.one_per_line(),
-            Flag::Down => self.format = Format::Columns(Fill::Down),
-            Flag::Across => self.format = Format::Columns(Fill::Across),
-            Flag::Commas => self.format = Format::Commas,
+            Flag::Down => self.asked_format = Some(Format::Columns(Fill::Down)),
+            Flag::Across => self.asked_format = Some(Format::Columns(Fill::Across)),
+            Flag::Commas => self.asked_format = Some(Format::Commas),
             Flag::Width => self.width = Some(line_width(value).ok_or_else(|| invalid("line width", ""))?),
             Flag::TabSize => {
                 let why = if columns(value).is_some() { ": Value too large for defined data type" } else { "" };
@@ -328,8 +333,8 @@ impl Request {
 
     /// The long format has one name a line already.
     fn one_per_line(&mut self) {
-        if self.format != Format::Long {
-            self.format = Format::OnePerLine;
+        if self.asked_format != Some(Format::Long) {
+            self.asked_format = Some(Format::OnePerLine);
         }
     }
 }

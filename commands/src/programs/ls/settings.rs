@@ -146,7 +146,7 @@ fn quoting(request: &Request, cx: &mut Context<'_>) -> Result<Style> {
     let value = cx.var("QUOTING_STYLE").filter(|_| request.quoting.is_none());
     let read = |name: &[u8]| match_word(name, Style::NAMED).ok();
     let inherited = read_variable(cx, value, "value of environment variable QUOTING_STYLE", read)?;
-    Ok(request.quoting.or(inherited).unwrap_or(Style::Literal))
+    Ok(request.quoting.or(inherited).or(request.usual_quoting).unwrap_or(Style::Literal))
 }
 
 /// The units for counts of blocks and for sizes.

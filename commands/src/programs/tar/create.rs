@@ -5,19 +5,16 @@ use std::collections::HashMap;
 use wentle_runtime::Reservation;
 use wentle_vfs::{Errno, Kind, Metadata, OpenMode, path};
 
-use super::header::{self, Account, BLOCK, Member, padding};
+use super::compression::Encoder;
+use super::transform::Role;
+use super::header::{self, Account, BLOCK, Member, end_padding, padding};
 use super::listing::Listing;
 use super::names::{Confiner, Item, Name, Names, check_directory};
 use super::read::Reader;
-use super::{Flag, Tar, cannot, fatal, quote};
+use super::{Dates, Flag, Tar, cannot, fatal, quote};
 use crate::common::identity::{USER_ID, USER_NAME};
-use crate::common::time::parse_date;
 use crate::common::walk::{Links, Visit, Walk};
-use crate::programs::gzip::format::{Encoder, Origin};
 use crate::{Context, Failure, Input, Output, Result, bytes};
-
-/// An archive is a whole number of records.
-const RECORD: u64 = 20 * BLOCK as u64;
 
 struct Writer<'t, 'a> {
     tar: &'t Tar,
@@ -27,7 +24,7 @@ struct Writer<'t, 'a> {
     length: u64,
     /// The inode of the archive, which must not go into itself.
     own_inode: Option<u64>,
-    mtime: Option<i64>,
+    dates: Dates,
     listing: Listing<'t>,
     confiner: Confiner,
     /// The first name of each file, where one can be met twice.
@@ -38,10 +35,10 @@ struct Writer<'t, 'a> {
 }
 
 pub(super) fn run(tar: &Tar, cx: &mut Context<'_>) -> Result<()> {
-    let mtime = tar.mtime.as_deref().map(|text| moment(tar, cx, text)).transpose()?;
-    let names = Names::gather(tar, cx)?;
-    let mut writer = Writer::open(tar, cx, mtime)?;
+    let dates = tar.dates(cx)?;
+    let mut names = Names::gather(tar, cx)?;
     let has_many = names.names.len() > 1 || tar.has(Flag::FilesFrom) || tar.has(Flag::Dereference);
+    let mut writer = Writer::open(tar, cx, dates, &mut names)?;
     writer.seen = (has_many && !tar.has(Flag::HardDereference)).then(HashMap::new);
     for name in &names.names {
         check_directory(tar, cx, &name.directory)?;
@@ -58,46 +55,34 @@ pub(super) fn run(tar: &Tar, cx: &mut Context<'_>) -> Result<()> {
     idle.iter().try_for_each(|item| cx.error(bytes![item.spelling(cx).unwrap_or_default(), " has no effect"]))
 }
 
-/// The time that `--mtime` gives.
-fn moment(tar: &Tar, cx: &mut Context<'_>, text: &[u8]) -> Result<i64> {
-    if matches!(text, [b'/' | b'.', ..]) {
-        let missing =
-            |errno| Failure::usage(bytes![cannot(cx, "stat", text, errno), "\ntar: Date sample file not found"]);
-        return Ok(cx.fs.lstat(text)?.map_err(missing)?.modified.seconds());
-    }
-    let zone = cx.zone();
-    let moment = parse_date(text, cx.now().into(), &zone)
-        .ok_or_else(|| Failure::unsupported("a date that tar cannot read", "write it as 2024-01-31 or @SECONDS"))?;
-    let local = zone.local(moment.seconds, 0).format(b"%Y-%m-%d %H:%M:%S", crate::common::time::Dialect::Libc)?;
-    if tar.verbosity > 0 && local != text {
-        cx.warn(bytes!["Option --mtime: Treating date '", text, "' as ", local])?;
-    }
-    Ok(moment.seconds)
-}
-
 impl<'t, 'a> Writer<'t, 'a> {
-    fn open(tar: &'t Tar, cx: &mut Context<'a>, mtime: Option<i64>) -> Result<Self> {
-        let appends = tar.operation == Some(Flag::Append);
-        let is_compressed = tar.has(Flag::Gzip) || !appends && tar.has(Flag::AutoCompress) && tar.has_gzip_suffix()?;
+    fn open(tar: &'t Tar, cx: &mut Context<'a>, dates: Dates, names: &mut Names) -> Result<Self> {
+        let appends = tar.edits_archive();
+        let compressor = tar.compressor_of_suffix().filter(|_| !appends && tar.has(Flag::AutoCompress));
+        let compressor = compressor.or(tar.compressor);
         let opening = if appends { OpenMode::READ_WRITE } else { OpenMode::WRITE };
         let file = tar.archive.as_ref().map(|name| cx.create(name, opening)).transpose()?;
-        let mut file = file.transpose().map_err(|errno| tar.cannot_open(cx, errno, is_compressed))?;
+        let mut file = file.transpose().map_err(|errno| tar.cannot_open(cx, errno, compressor))?;
         let mut length = 0;
         if appends {
             let mut reader = Reader::open(tar, cx)?;
-            while reader.next(cx)?.is_some() {}
+            while let Some(member) = reader.next(cx)? {
+                if tar.operation == Some(Flag::Update) {
+                    names.drop_unchanged(cx, &member)?;
+                }
+            }
             if cx.status() != 0 {
                 return Err(Failure::unsupported("appending to a damaged archive", "make a new one with -c"));
             }
             length = reader.used_blocks * BLOCK as u64;
         }
-        let out = file.as_mut().unwrap_or(&mut cx.out);
+        let (task, out) = (cx.task, file.as_mut().unwrap_or(&mut cx.out));
         let own = out.stream().file().inspect(|own| own.seek(own.position() + length));
         let own_inode = own.map(|own| own.metadata().inode);
-        let encoder = is_compressed.then(|| Encoder::start(out, 6, &Origin::default())).transpose()?;
+        let encoder = compressor.map(|compressor| Encoder::start(compressor, task, out)).transpose()?;
         let (listing, memory) = (Listing::new(tar, cx), cx.reservation());
         let (confiner, seen, archived) = Default::default();
-        Ok(Self { tar, file, encoder, length, own_inode, mtime, listing, confiner, seen, archived, memory })
+        Ok(Self { tar, file, encoder, length, own_inode, dates, listing, confiner, seen, archived, memory })
     }
 
     fn write(&mut self, cx: &mut Context<'a>, bytes: &[u8]) -> Result<()> {
@@ -132,7 +117,10 @@ impl<'t, 'a> Writer<'t, 'a> {
             }
             let stored = match visit {
                 Visit::Leave | Visit::Unreadable(_) => Vec::new(),
-                _ => self.confiner.confine(self.tar, cx, &name, "member names")?,
+                _ => {
+                    let safe_name = self.confiner.confine(self.tar, cx, &name, "member names")?;
+                    self.tar.transform.apply(&safe_name, Role::Member, cx.task)?
+                }
             };
             let is_done = match (visit, walk.metadata().copied()) {
                 (Visit::Missing(errno), _) => self.complain(cx, "stat", &name, errno).map(|()| false)?,
@@ -163,7 +151,7 @@ impl<'t, 'a> Writer<'t, 'a> {
             if tar.has(Flag::NumericOwner) { Account { name: Vec::new(), ..account } } else { account }
         };
         let own_time = metadata.modified.seconds();
-        let modified = self.mtime.filter(|&time| !tar.has(Flag::ClampMtime) || time < own_time).unwrap_or(own_time);
+        let modified = self.dates.mtime.filter(|&time| !tar.has(Flag::ClampMtime) || time < own_time).unwrap_or(own_time);
         let mode = tar
             .mode
             .as_ref()
@@ -186,13 +174,20 @@ impl<'t, 'a> Writer<'t, 'a> {
         } else if Some(metadata.inode) == self.own_inode {
             return cx.warn(bytes![quote(cx, name), ": file is the archive; not dumped"]).map(|()| false);
         }
-        let mut member = self.describe(cx, metadata, stored);
-        let (mut shown, mut content) = (name.to_vec(), None);
+        let changed = if self.tar.has(Flag::Newer) { metadata.changed } else { metadata.modified };
+        if !metadata.is_dir() && metadata.modified.max(changed).seconds() < self.dates.threshold {
+            let unchanged = bytes![quote(cx, name), ": file is unchanged; not dumped"];
+            return if self.tar.verbosity > 0 { cx.warn(unchanged) } else { Ok(()) }.map(|()| false);
+        }
+        let mut shown = if self.tar.has(Flag::ShowTransformed) { stored.clone() } else { name.to_vec() };
+        let (mut member, mut content) = (self.describe(cx, metadata, stored), None);
         let earlier = self.seen.as_ref().and_then(|seen| seen.get(&metadata.inode)).cloned();
         let opened = match (metadata.kind, earlier) {
             (Kind::Directory, _) => {
                 member.kind = header::DIRECTORY;
-                [&mut member.name, &mut shown].into_iter().for_each(|name| path::push(name, b""));
+                for name in [&mut member.name, &mut shown].into_iter().filter(|name| !name.ends_with(b"/")) {
+                    name.push(b'/');
+                }
                 cx.fs.may(walk.path(), wentle_vfs::Permission::Read)?
             }
             (_, Some(earlier)) => {
@@ -212,6 +207,9 @@ impl<'t, 'a> Writer<'t, 'a> {
         if let Err(errno) = opened {
             return self.complain(cx, "open", name, errno).map(|()| false);
         }
+        if member.kind == header::LINK {
+            member.target = self.tar.transform.apply(&member.target, Role::LinkTarget, cx.task)?;
+        }
         self.write(cx, &member.encode(self.tar.format)?)?;
         // The listing has the file's own time, whatever `--mtime` says.
         member.modified = metadata.modified.seconds();
@@ -221,7 +219,8 @@ impl<'t, 'a> Writer<'t, 'a> {
         }
         if let Some(seen) = self.seen.as_mut().filter(|_| matches!(member.kind, header::FILE | header::LINK)) {
             self.memory.grow(size_of::<(u64, Vec<u8>)>() + name.len())?;
-            seen.insert(metadata.inode, self.confiner.confine(self.tar, cx, name, "hard link targets")?);
+            let target = self.confiner.confine(self.tar, cx, name, "hard link targets")?;
+            seen.insert(metadata.inode, self.tar.transform.apply(&target, Role::HardLinkTarget, cx.task)?);
         }
         Ok(true)
     }
@@ -238,8 +237,7 @@ impl<'t, 'a> Writer<'t, 'a> {
     }
 
     fn finish(mut self, cx: &mut Context<'a>) -> Result<()> {
-        let end = (self.length + 2 * BLOCK as u64).next_multiple_of(RECORD);
-        self.write(cx, &vec![0; (end - self.length) as usize])?;
+        self.write(cx, &vec![0; end_padding(self.length)])?;
         let out = self.file.as_mut().unwrap_or(&mut cx.out);
         self.encoder.map(|encoder| encoder.finish(out)).transpose()?;
         out.flush().map_err(|failure| match (failure, &self.tar.archive) {

@@ -1,39 +1,31 @@
-//! Lists and extracts the members that the command line asks for.
+//! Lists, compares and extracts the members that the command line asks for.
 
 use wentle_runtime::Reservation;
 use wentle_vfs::{Errno, Follow, OpenMode, Time, path};
 
 use super::header::{DIRECTORY, HARD_LINK, LINK, Member};
 use super::listing::Listing;
-use super::names::{Confiner, Matcher, Names, check_directory};
+use super::names::{Confiner, Names, check_directory};
 use super::read::{Reader, cut_short};
-use super::{Existing, Flag, Tar, cannot, quote};
+use super::select::Selection;
+use super::transform::Role;
+use super::{Existing, Flag, Tar, cannot, compare, quote};
 use crate::common::directories::leading_directories;
 use crate::{Context, Failure, Result, bytes};
 
-pub(super) fn run(tar: &Tar, cx: &mut Context<'_>) -> Result<()> {
+/// Says whether a comparison has found a difference.
+pub(super) fn run(tar: &Tar, cx: &mut Context<'_>) -> Result<bool> {
+    let threshold = tar.dates(cx)?.threshold;
     let names = Names::gather(tar, cx)?;
-    let mut wanted = Vec::new();
-    for name in &names.names {
-        wanted.push((Matcher::new(cx, path::trim_slashes(&name.text), name.matching, false)?, false));
-    }
-    let mut reader = Reader::open(tar, cx)?;
-    let mut extractor = Extractor { tar, directories: Vec::new(), links: Vec::new(), memory: cx.reservation() };
-    let outcome = extractor.take_members(cx, &mut reader, &names, &mut wanted).and_then(|()| reader.finish(cx));
+    let (mut selection, mut reader) = (Selection::new(cx, &names)?, Reader::open(tar, cx)?);
+    let (directories, links, memory) = (Vec::new(), Vec::new(), cx.reservation());
+    let mut extractor = Extractor { tar, threshold, differs: false, directories, links, memory };
+    let outcome = extractor.take_members(cx, &mut reader, &names, &mut selection).and_then(|()| reader.finish(cx));
     if let Ok(()) | Err(Failure::Fatal(_)) = outcome {
         extractor.finish(cx)?;
     }
     outcome?;
-    let mut has_hinted = false;
-    for (name, _) in names.names.iter().zip(wanted).filter(|(_, (_, is_found))| !is_found) {
-        let is_pattern = name.text.iter().any(|byte| b"*?[".contains(byte));
-        if is_pattern && name.matching.wildcards.is_none() && !std::mem::replace(&mut has_hinted, true) {
-            cx.warn("Pattern matching characters used in file names")?;
-            cx.warn("Use --wildcards to enable pattern matching, or --no-wildcards to suppress this warning")?;
-        }
-        cx.error(bytes![quote(cx, path::trim_slashes(&name.text)), ": Not found in archive"])?;
-    }
-    Ok(())
+    selection.finish(cx).map(|()| extractor.differs)
 }
 
 /// A member on its way into the tree.
@@ -46,6 +38,8 @@ struct Entry {
 
 struct Extractor<'t> {
     tar: &'t Tar,
+    threshold: i64,
+    differs: bool,
     /// Their modes and times are set last, since filling them needs the one and changes the other.
     directories: Vec<Entry>,
     /// The links that could lead a later member out of the directory, with the inodes of the files that hold their
@@ -73,39 +67,44 @@ impl Extractor<'_> {
         cx: &mut Context<'a>,
         reader: &mut Reader<'a>,
         names: &Names,
-        wanted: &mut [(Matcher, bool)],
+        selection: &mut Selection<'_>,
     ) -> Result<()> {
         let tar = self.tar;
         let (mut listing, mut confiner) = (Listing::new(tar, cx), Confiner::default());
         let mut entered: &[u8] = b"";
         while let Some(mut member) = reader.next(cx)? {
-            let plain_name = path::trim_slashes(&member.name);
-            let mut directory = wanted.is_empty().then_some(&names.directory);
-            for ((matcher, is_found), name) in wanted.iter_mut().zip(&names.names) {
-                if matcher.matches(plain_name, cx.task)? {
-                    (directory, *is_found) = (Some(&name.directory), true);
-                    break;
-                }
-            }
-            let Some(directory) = directory else { continue };
+            let Some(directory) = selection.directory_of(cx, &member.name)? else { continue };
             if entered != directory {
                 check_directory(tar, cx, directory)?;
                 entered = directory;
             }
-            if names.excludes(plain_name, usize::MAX, cx.task)? {
+            if member.modified < self.threshold || names.excludes(path::trim_slashes(&member.name), usize::MAX, cx.task)? {
                 continue;
             }
             let safe_name = confiner.confine(tar, cx, &member.name, "member names")?;
+            let name = strip(&safe_name, tar.strip).map(|name| tar.transform.apply(name, Role::Member, cx.task));
+            let name = name.transpose()?.filter(|name| !name.is_empty());
             if member.kind == HARD_LINK {
                 member.target = confiner.confine(tar, cx, &member.target, "hard link targets")?;
             }
+            let role = if member.kind == LINK { Role::LinkTarget } else { Role::HardLinkTarget };
+            member.target = tar.transform.apply(&member.target, role, cx.task)?;
+            let mut shown = member.name.clone();
+            if tar.has(Flag::ShowTransformed) {
+                let slash = if name.is_some() && member.name.ends_with(b"/") { "/" } else { "" };
+                shown = bytes![name.as_deref().unwrap_or_default(), slash];
+            }
             if tar.operation == Some(Flag::List) {
-                listing.print(cx, &member, &member.name)?;
-            } else if climbs(&member.name) && !tar.has(Flag::AbsoluteNames) {
+                listing.print(cx, &member, &shown)?;
+            } else if tar.operation == Some(Flag::Extract) && climbs(&member.name) && !tar.has(Flag::AbsoluteNames) {
                 cx.error(bytes![quote(cx, &member.name), ": Member name contains '..'"])?;
-            } else if let Some(name) = strip(&safe_name, tar.strip) {
-                listing.print(cx, &member, &member.name)?;
-                self.extract(cx, reader, Entry { member, name: name.to_vec(), place: path::join(directory, name) })?;
+            } else if let Some(name) = name {
+                listing.print(cx, &member, &shown)?;
+                let entry = Entry { member, place: path::join(directory, &name), name };
+                match tar.operation {
+                    Some(Flag::Extract) => self.extract(cx, reader, entry)?,
+                    _ => self.differs |= compare::differs(cx, reader, &entry.member, [&entry.name, &entry.place])?,
+                }
             }
         }
         Ok(())

@@ -81,6 +81,11 @@ pub(super) fn padding(size: u64) -> usize {
     (size.wrapping_neg() % BLOCK as u64) as usize
 }
 
+/// The zeros that end an archive of `length` bytes: two blocks, and the rest of a record.
+pub(super) fn end_padding(length: u64) -> usize {
+    ((length + 2 * BLOCK as u64).next_multiple_of(20 * BLOCK as u64) - length) as usize
+}
+
 fn sum(block: &Block) -> i64 {
     block.iter().enumerate().map(|(at, &byte)| i64::from(if SUM.contains(&at) { b' ' } else { byte })).sum()
 }

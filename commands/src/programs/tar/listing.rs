@@ -17,7 +17,7 @@ pub(super) struct Listing<'t> {
 
 impl<'t> Listing<'t> {
     pub fn new(tar: &'t Tar, cx: &Context<'_>) -> Self {
-        Self { tar, zone: if tar.has(Flag::Utc) { Zone::UTC } else { cx.zone() }, width: 19, time_width: 16 }
+        Self { tar, zone: tar.zone(cx), width: 19, time_width: 16 }
     }
 
     pub fn print(&mut self, cx: &mut Context<'_>, member: &Member, name: &[u8]) -> Result<()> {
@@ -31,7 +31,7 @@ impl<'t> Listing<'t> {
             }
             _ => bytes![self.attributes(member)?, quoter.quote(name), "\n"],
         };
-        let is_stdout_taken = self.tar.has(Flag::ToStdout) || self.tar.writes_archive() && self.tar.archive.is_none();
+        let is_stdout_taken = self.tar.has(Flag::ToStdout) || self.tar.adds_files() && self.tar.archive.is_none();
         if is_stdout_taken { cx.write_stderr(line) } else { cx.out.write(line) }
     }
 

@@ -1,27 +1,36 @@
-//! `tar`: makes, lists and extracts archives, plain or compressed with gzip.
+//! `tar`: makes, lists and extracts archives, plain or compressed with gzip or bzip2.
 
+mod compare;
+mod compression;
 mod create;
+mod delete;
 mod extract;
 mod flags;
 mod header;
 mod listing;
 mod names;
 mod read;
+mod select;
+mod transform;
 
 use bstr::ByteSlice;
 use wentle_vfs::{Access, Errno, path};
 
+use crate::common::charset::Charset;
 use crate::common::count::CountSyntax;
 use crate::common::identity::{USER_ID, USER_NAME};
 use crate::common::mode_change::ModeChange;
 use crate::common::quote::{Quoter, Style};
+use crate::common::time::{Dialect, Zone, parse_date};
 use crate::{Args, Context, Effects, Failure, Getopt, Invocation, Options, Result, Spec, bytes};
+use compression::Compressor;
 use flags::Flag;
 use header::{Account, Format};
 use names::{Item, Matching};
+use transform::Transform;
 
 pub(super) const SPEC: Spec =
-    Spec::new("tar", "-c|-t|-x|-r [OPTION]... [FILE]...", "Make, list or extract an archive.", Flag::TABLE, prepare)
+    Spec::new("tar", "-c|-t|-x|-r|-u|-d [OPTION]... [FILE]...", "Make, list or extract an archive.", Flag::TABLE, prepare)
         .trouble(2)
         .usage_trailer("Try 'tar --help' or 'tar --usage' for more information.\n");
 
@@ -46,6 +55,10 @@ struct Tar {
     items: Vec<Item>,
     verbosity: usize,
     format: Format,
+    compressor: Option<Compressor>,
+    transform: Transform,
+    /// The date before which files are left out.
+    newer: Option<Vec<u8>>,
     existing: Existing,
     strip: u64,
     owner: Option<Account>,
@@ -54,6 +67,13 @@ struct Tar {
     mode: Option<ModeChange>,
     /// The options that are on or off.
     switches: Vec<Flag>,
+}
+
+/// The times that the options give, in seconds.
+struct Dates {
+    /// Files from before it are left out.
+    threshold: i64,
+    mtime: Option<i64>,
 }
 
 /// An error after which tar cannot go on.
@@ -94,7 +114,7 @@ fn prepare(args: Args<'_>) -> Result<Box<dyn Invocation>> {
         let flag = getopt.next_flag().map_err(|failure| failure.status(BAD_OPTION))?;
         tar.items.extend(getopt.operands().into_iter().map(|name| Item::Name(name, matching)));
         match flag {
-            Some(flag) => tar.take(flag, &getopt, &mut matching)?,
+            Some(flag) => tar.take(flag, &getopt, &mut matching, args.charset)?,
             None => return tar.check().map(|()| Box::new(tar) as _),
         }
     }
@@ -121,14 +141,19 @@ impl Tar {
         self.switches.contains(&switch)
     }
 
-    fn writes_archive(&self) -> bool {
-        matches!(self.operation, Some(Flag::Create | Flag::Append))
+    fn adds_files(&self) -> bool {
+        matches!(self.operation, Some(Flag::Create | Flag::Append | Flag::Update))
     }
 
-    fn take(&mut self, flag: Flag, getopt: &Getopt<'_, Flag>, matching: &mut Matching) -> Result<()> {
+    /// Whether it changes an archive that may exist.
+    fn edits_archive(&self) -> bool {
+        matches!(self.operation, Some(Flag::Append | Flag::Update | Flag::Delete))
+    }
+
+    fn take(&mut self, flag: Flag, getopt: &Getopt<'_, Flag>, matching: &mut Matching, charset: Charset) -> Result<()> {
         let value = getopt.optional_value().unwrap_or_default();
         match flag {
-            Flag::List | Flag::Extract | Flag::Create | Flag::Append => {
+            Flag::List | Flag::Extract | Flag::Create | Flag::Append | Flag::Update | Flag::Compare | Flag::Delete => {
                 if self.operation.replace(flag).is_some_and(|earlier| earlier != flag) {
                     return Err(Failure::usage(
                         "You may not specify more than one '-Acdtrux', '--delete' or  '--test-label' option",
@@ -141,9 +166,25 @@ impl Tar {
             }
             Flag::File => self.archive = (value != b"-").then(|| value.to_vec()),
             Flag::Verbose => self.verbosity += 1,
-            Flag::KeepOld => self.existing = Existing::Keep,
-            Flag::SkipOld => self.existing = Existing::Skip,
-            Flag::Overwrite => self.existing = Existing::Overwrite,
+            Flag::Gzip => self.compress_with(Compressor::Gzip)?,
+            Flag::Bzip2 => self.compress_with(Compressor::Bzip2)?,
+            Flag::Xz => self.compress_with(Compressor::Other)?,
+            Flag::Program => self.compress_with(Compressor::named(value))?,
+            Flag::Transform => self.transform.extend(value, charset)?,
+            Flag::Newer | Flag::NewerMtime if self.newer.is_some() => {
+                return Err(Failure::usage("More than one threshold date"));
+            }
+            Flag::Newer | Flag::NewerMtime => self.newer = Some(value.to_vec()),
+            Flag::Warning if !matches!(value, b"no-file-changed" | b"no-file-removed" | b"no-file-shrank") => {
+                return Err(Failure::unsupported("this `tar --warning`", "leave it out"));
+            }
+            Flag::AtimePreserve if !matches!(value, b"" | b"system") => {
+                return Err(Failure::unsupported("this `tar --atime-preserve`", "leave it out"));
+            }
+            Flag::AddFile => self.items.push(Item::Name(value.to_vec(), *matching)),
+            Flag::KeepOld => self.treat_existing(Existing::Keep)?,
+            Flag::SkipOld => self.treat_existing(Existing::Skip)?,
+            Flag::Overwrite => self.treat_existing(Existing::Overwrite)?,
             Flag::Owner => self.owner = Some(account(value)?),
             Flag::Group => self.group = Some(account(value)?),
             Flag::Mtime => self.mtime = Some(value.to_vec()),
@@ -161,20 +202,27 @@ impl Tar {
             Flag::FilesFrom => self.items.push(Item::NamesFrom(value.to_vec(), *matching)),
             Flag::Exclude => self.items.push(Item::Exclude(value.to_vec(), *matching)),
             Flag::ExcludeFrom => self.items.push(Item::ExcludeFrom(value.to_vec(), *matching)),
-            Flag::ExcludeVcs => self.items.push(Item::ExcludeVcs),
-            Flag::Null => matching.null = true,
-            Flag::Recursion | Flag::NoRecursion => matching.is_flat = flag == Flag::NoRecursion,
-            Flag::Anchored | Flag::NoAnchored => matching.anchored = Some(flag == Flag::Anchored),
-            Flag::Wildcards | Flag::NoWildcards => matching.wildcards = Some(flag == Flag::Wildcards),
-            Flag::IgnoreCase => matching.ignores_case = true,
-            _ => {}
-        }
-        use Flag::{Anchored, IgnoreCase, NoAnchored, NoRecursion, NoWildcards, Null, Recursion, Wildcards};
-        if let Anchored | IgnoreCase | NoAnchored | NoRecursion | NoWildcards | Null | Recursion | Wildcards = flag {
-            self.items.push(Item::Setting(getopt.name()));
+            Flag::ExcludeVcs => self.items.push(Item::ExcludeSet("--exclude-vcs", names::VCS_NAMES)),
+            Flag::ExcludeBackups => self.items.push(Item::ExcludeSet("--exclude-backups", names::BACKUP_NAMES)),
+            _ => self.items.extend(matching.take(flag).then(|| Item::Setting(getopt.name()))),
         }
         self.switches.push(flag);
         Ok(())
+    }
+
+    fn treat_existing(&mut self, how: Existing) -> Result<()> {
+        let option = |how: Existing| ["", "--overwrite", "--keep-old-files", "--skip-old-files"][how as usize];
+        match std::mem::replace(&mut self.existing, how) {
+            earlier if earlier == how || earlier == Existing::Replace => Ok(()),
+            earlier => Err(Failure::usage(format!("'{}' cannot be used with '{}'", option(how), option(earlier)))),
+        }
+    }
+
+    fn compress_with(&mut self, compressor: Compressor) -> Result<()> {
+        match self.compressor.replace(compressor) {
+            Some(earlier) if earlier != compressor => Err(Failure::usage("Conflicting compression options")),
+            _ => Ok(()),
+        }
     }
 
     fn check(&self) -> Result<()> {
@@ -193,28 +241,47 @@ impl Tar {
             Some(Flag::Create) if !self.items.iter().any(Item::names_files) => {
                 "Cowardly refusing to create an empty archive"
             }
-            Some(Flag::Append) if self.has(Flag::Gzip) => "Cannot update compressed archives",
-            Some(Flag::Append) if self.archive.is_none() => "Options '-Aru' are incompatible with '-f -'",
+            Some(_) if self.edits_archive() && self.compressor.is_some() => "Cannot update compressed archives",
+            Some(Flag::Append | Flag::Update) if self.archive.is_none() => "Options '-Aru' are incompatible with '-f -'",
             Some(_) => return Ok(()),
         }))
     }
 
-    /// Whether the archive's suffix is one of gzip's. Those of other compressors stop the call.
-    fn has_gzip_suffix(&self) -> Result<bool> {
-        match self.archive.as_ref().and_then(|name| name.rsplit_once_str(".")).map(|(_, suffix)| suffix) {
-            Some(b"gz" | b"tgz" | b"taz") => Ok(true),
-            Some(
-                b"Z" | b"taZ" | b"bz2" | b"tbz" | b"tbz2" | b"tz2" | b"lz" | b"lzma" | b"tlz" | b"lzo" | b"xz" | b"txz"
-                | b"zst" | b"tzst",
-            ) => Err(other_compressor()),
-            _ => Ok(false),
-        }
+    fn compressor_of_suffix(&self) -> Option<Compressor> {
+        self.archive.as_deref().and_then(Compressor::of_suffix)
     }
 
-    /// The failure to open the archive, which is a child's when gzip is involved.
-    fn cannot_open(&self, cx: &Context<'_>, errno: Errno, is_compressed: bool) -> Failure {
+    /// The time, in seconds, that the value of `option` gives: a date, or a path that starts with a dot or a slash.
+    fn moment(&self, cx: &mut Context<'_>, option: &str, text: &[u8]) -> Result<i64> {
+        if matches!(text, [b'/' | b'.', ..]) {
+            let missing =
+                |errno| Failure::usage(bytes![cannot(cx, "stat", text, errno), "\ntar: Date sample file not found"]);
+            return Ok(cx.fs.lstat(text)?.map_err(missing)?.modified.seconds());
+        }
+        let moment = parse_date(text, cx.now().into(), &cx.zone())
+            .ok_or_else(|| Failure::unsupported("a date that tar cannot read", "write it as 2024-01-31 or @SECONDS"))?;
+        let local = self.zone(cx).local(moment.seconds, 0).format(b"%Y-%m-%d %H:%M:%S", Dialect::Libc)?;
+        if self.verbosity > 0 && local != text {
+            cx.warn(bytes!["Option ", option, ": Treating date '", text, "' as ", local])?;
+        }
+        Ok(moment.seconds)
+    }
+
+    fn dates(&self, cx: &mut Context<'_>) -> Result<Dates> {
+        let mut read = |option, text: &Option<Vec<u8>>| text.as_ref().map(|text| self.moment(cx, option, text)).transpose();
+        let threshold = read(if self.has(Flag::Newer) { "--after-date" } else { "--newer-mtime" }, &self.newer)?;
+        Ok(Dates { threshold: threshold.unwrap_or(i64::MIN), mtime: read("--mtime", &self.mtime)? })
+    }
+
+    /// The zone in which times are shown.
+    fn zone(&self, cx: &Context<'_>) -> Zone {
+        if self.has(Flag::Utc) { Zone::UTC } else { cx.zone() }
+    }
+
+    /// The failure to open the archive, which is a child's when a compressor is involved.
+    fn cannot_open(&self, cx: &Context<'_>, errno: Errno, compressor: Option<Compressor>) -> Failure {
         let message = cannot(cx, "open", self.archive.as_deref().unwrap_or_default(), errno);
-        if !is_compressed {
+        if compressor.is_none() {
             return fatal(message);
         }
         const END: &str = "Error is not recoverable: exiting now\n";
@@ -227,10 +294,6 @@ impl Tar {
             END
         ])
     }
-}
-
-fn other_compressor() -> Failure {
-    Failure::unsupported("an archive with another compressor than gzip", "use .tar or .tar.gz")
 }
 
 fn check_order(getopt: &Getopt<'_, Flag>) -> Result<()> {
@@ -247,7 +310,7 @@ impl Invocation for Tar {
         if self.operation != Some(Flag::Create) {
             effects.read(archive);
         }
-        if self.writes_archive() {
+        if self.adds_files() || self.edits_archive() {
             effects.write(archive);
         }
         const LISTED: &str = "the files that the list of -T names";
@@ -256,7 +319,7 @@ impl Invocation for Tar {
         for item in &self.items {
             match item {
                 Item::Directory(name) => directory = path::join(&directory, name),
-                Item::Name(name, _) if self.writes_archive() => {
+                Item::Name(name, _) if self.adds_files() => {
                     effects.subtree(Access::Read, &path::join(&directory, name));
                     if self.has(Flag::RemoveFiles) {
                         effects.subtree(Access::Write, &path::join(&directory, name));
@@ -274,12 +337,15 @@ impl Invocation for Tar {
                 _ => {}
             }
         }
-        if self.operation == Some(Flag::Extract) && !self.has(Flag::ToStdout) {
+        let is_extracting = self.operation == Some(Flag::Extract) && !self.has(Flag::ToStdout);
+        if is_extracting || self.operation == Some(Flag::Compare) {
+            let access = if is_extracting { Access::Write } else { Access::Read };
             targets.extend(targets.is_empty().then_some(directory));
             targets.dedup();
             for target in &targets {
                 effects.linking(|effects| effects.subtree(Access::Write, &path::join(target, b".")));
             }
+            targets.iter().for_each(|target| effects.subtree(access, &path::join(target, b".")));
             if self.has(Flag::AbsoluteNames) {
                 effects.unknown_paths(Access::Write, "the places that the archive names");
             }
@@ -293,10 +359,14 @@ impl Invocation for Tar {
         if self.has(Flag::Utc) {
             self.verbosity = 2;
         }
-        if self.writes_archive() { create::run(&self, cx) } else { extract::run(&self, cx) }?;
+        let differs = match self.operation {
+            _ if self.adds_files() => create::run(&self, cx).map(|()| false),
+            Some(Flag::Delete) => delete::run(&self, cx).map(|()| false),
+            _ => extract::run(&self, cx),
+        }?;
         if cx.status() != 0 {
             cx.warn("Exiting with failure status due to previous errors")?;
         }
-        Ok(cx.status())
+        Ok(cx.status().max(differs.into()))
     }
 }

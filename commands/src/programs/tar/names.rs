@@ -4,9 +4,13 @@ use bstr::ByteSlice;
 use wentle_runtime::{Reservation, Task};
 use wentle_vfs::path;
 
+use super::header::Member;
 use super::{Flag, Tar, cannot, fatal};
 use crate::common::pattern::{self, Pattern};
 use crate::{Context, Failure, Result, bytes};
+
+/// More than any path has.
+const PATH_BYTES: usize = 4096;
 
 /// The options in force at a place in the command line. Names and exclusions have opposite defaults.
 #[derive(Default, Clone, Copy)]
@@ -16,6 +20,24 @@ pub(super) struct Matching {
     pub ignores_case: bool,
     pub is_flat: bool,
     pub null: bool,
+    /// Whether a line of a list is a name even if it looks like an option.
+    pub is_verbatim: bool,
+}
+
+impl Matching {
+    /// Says whether `flag` is one of these options.
+    pub fn take(&mut self, flag: Flag) -> bool {
+        match flag {
+            Flag::Null | Flag::NoNull => (self.null, self.is_verbatim) = (flag == Flag::Null, flag == Flag::Null),
+            Flag::Verbatim => self.is_verbatim = true,
+            Flag::Recursion | Flag::NoRecursion => self.is_flat = flag == Flag::NoRecursion,
+            Flag::Anchored | Flag::NoAnchored => self.anchored = Some(flag == Flag::Anchored),
+            Flag::Wildcards | Flag::NoWildcards => self.wildcards = Some(flag == Flag::Wildcards),
+            Flag::IgnoreCase | Flag::HeedCase => self.ignores_case = flag == Flag::IgnoreCase,
+            _ => return false,
+        }
+        true
+    }
 }
 
 pub(super) enum Item {
@@ -24,12 +46,14 @@ pub(super) enum Item {
     Directory(Vec<u8>),
     Exclude(Vec<u8>, Matching),
     ExcludeFrom(Vec<u8>, Matching),
-    ExcludeVcs,
+    /// An option, and the patterns that it excludes.
+    ExcludeSet(&'static str, &'static str),
     /// An option that has changed the [`Matching`].
     Setting(&'static str),
 }
 
-const VCS_NAMES: &str = "CVS .cvsignore RCS SCCS .svn .git .gitignore .gitattributes .gitmodules .arch-ids {arch} \
+pub(super) const BACKUP_NAMES: &str = ".#* *~ #*#";
+pub(super) const VCS_NAMES: &str = "CVS .cvsignore RCS SCCS .svn .git .gitignore .gitattributes .gitmodules .arch-ids {arch} \
     =RELEASE-ID =meta-update =update .bzr .bzrignore .bzrtags .hg .hgignore .hgtags _darcs";
 
 impl Item {
@@ -44,8 +68,7 @@ impl Item {
             Self::Directory(name) => format!("-C {}", cx.charset.quote(name)),
             Self::Exclude(pattern, _) => format!("--exclude {}", cx.charset.quote(pattern)),
             Self::ExcludeFrom(name, _) => format!("--exclude-from {}", cx.charset.quote(name)),
-            Self::ExcludeVcs => "--exclude-vcs".to_string(),
-            Self::Setting(name) => name.to_string(),
+            Self::ExcludeSet(name, _) | Self::Setting(name) => name.to_string(),
         })
     }
 }
@@ -102,7 +125,7 @@ pub(super) struct Names {
 }
 
 impl Names {
-    pub fn gather(tar: &Tar, cx: &Context<'_>) -> Result<Self> {
+    pub fn gather(tar: &Tar, cx: &mut Context<'_>) -> Result<Self> {
         let mut all =
             Self { names: Vec::new(), exclusions: Vec::new(), directory: Vec::new(), memory: cx.reservation() };
         for item in &tar.items {
@@ -118,8 +141,8 @@ impl Names {
                         all.exclude(cx, line.trim_ascii_end(), *matching)?;
                     }
                 }
-                Item::ExcludeVcs => {
-                    VCS_NAMES.split(' ').try_for_each(|name| all.exclude(cx, name.as_bytes(), Matching::default()))?;
+                Item::ExcludeSet(_, patterns) => {
+                    patterns.split(' ').try_for_each(|name| all.exclude(cx, name.as_bytes(), Matching::default()))?;
                 }
                 Item::Setting(_) => {}
             }
@@ -128,7 +151,7 @@ impl Names {
     }
 
     fn add(&mut self, text: &[u8], matching: Matching) -> Result<()> {
-        if text.contains(&b'\\') && !matching.null {
+        if text.contains(&b'\\') && !matching.is_verbatim {
             return Err(Failure::unsupported("a backslash in a name for tar", "list the name with `--null -T`"));
         }
         self.memory.grow(size_of::<Name>() + text.len() + self.directory.len())?;
@@ -137,15 +160,41 @@ impl Names {
         Ok(())
     }
 
-    fn add_listed(&mut self, cx: &Context<'_>, list: &[u8], matching: Matching) -> Result<()> {
+    fn add_listed(&mut self, cx: &mut Context<'_>, list: &[u8], mut matching: Matching) -> Result<()> {
         let mut input = cx.open_operand(list)?.map_err(|errno| fatal(cannot(cx, "stat", list, errno)))?;
+        if !matching.null && input.peek(PATH_BYTES)?.split_str("\n").next().is_some_and(|first| first.contains(&0)) {
+            cx.warn(bytes![super::quote(cx, list), ": file name read contains nul character"])?;
+            matching.null = true;
+        }
         let end = if matching.null { 0 } else { b'\n' };
         while let Some(line) = input.line(end)? {
             let name = line.strip_suffix(&[end]).unwrap_or(line);
-            if !matching.null && (name.trim_ascii_start().starts_with(b"-") || name.contains(&0)) {
+            if !matching.is_verbatim && name.trim_ascii_start().starts_with(b"-") || name.contains(&0) {
                 return Err(Failure::unsupported("an option or NUL in the list of `tar -T`", "put --null before -T"));
             } else if !name.is_empty() {
                 self.add(name, matching)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// For `-u`, drops the first name that covers `member` unless the file is newer. A directory gives way to its entries.
+    pub fn drop_unchanged(&mut self, cx: &Context<'_>, member: &Member) -> Result<()> {
+        let own = path::trim_slashes(&member.name);
+        let covers = |name: &Name| match own.strip_prefix(path::trim_slashes(&name.text)) {
+            Some([b'/', ..]) => !name.matching.is_flat,
+            rest => rest.is_some_and(<[u8]>::is_empty),
+        };
+        cx.task.tick_by(self.names.len() / 16)?;
+        let Some(at) = self.names.iter().position(covers) else { return Ok(()) };
+        let place = path::join(&self.names[at].directory, own);
+        let Ok(found) = cx.fs.lstat(&place)? else { return Ok(()) };
+        if found.is_dir() || found.modified.seconds() <= member.modified {
+            let name = self.names.remove(at);
+            for entry in if found.is_dir() { cx.fs.read_dir(&place)?.unwrap_or_default() } else { Vec::new() } {
+                let (text, directory) = (path::join(own, &entry.name), name.directory.clone());
+                self.memory.grow(size_of::<Name>() + text.len() + directory.len())?;
+                self.names.push(Name { text, directory, ..name });
             }
         }
         Ok(())

@@ -3,8 +3,8 @@
 use wentle_runtime::{Reservation, Task};
 
 use super::header::{self, BLOCK, Block, Member, padding};
-use super::{Flag, Tar, cannot, fatal, other_compressor};
-use crate::programs::gzip::format::{Damage, Decoder, MAGIC};
+use super::{Flag, Tar, cannot, fatal};
+use super::compression::{Compressor, Decoder};
 use crate::{Context, Failure, Input, Recover, Result, bytes};
 
 pub(super) struct Reader<'a> {
@@ -28,29 +28,28 @@ const NOT_AN_ARCHIVE: &str = "This does not look like a tar archive";
 
 impl<'a> Reader<'a> {
     pub fn open(tar: &Tar, cx: &mut Context<'a>) -> Result<Self> {
-        let mut is_compressed = tar.has(Flag::Gzip);
+        let mut compressor = tar.compressor;
         let mut input = match &tar.archive {
-            Some(name) => cx.open(name)?.map_err(|errno| tar.cannot_open(cx, errno, is_compressed))?,
+            Some(name) => cx.open(name)?.map_err(|errno| tar.cannot_open(cx, errno, compressor))?,
             None => cx.stdin(),
         };
         let first = input.peek(BLOCK).read_error()?.map_err(|errno| {
             let name = tar.archive.as_deref().unwrap_or(b"-");
             fatal(bytes![cannot(cx, "read", name, errno), "\ntar: At beginning of tape, quitting now"])
         })?;
-        if !is_compressed && first.first_chunk().and_then(Member::decode).is_none() {
-            let others: [&[u8]; 5] = [b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"\x1f\x9d", b"LZIP"];
-            if others.iter().any(|magic| first.starts_with(magic)) {
-                return Err(other_compressor());
-            } else if first.starts_with(MAGIC) && tar.writes_archive() {
-                return Err(fatal("Cannot update compressed archives"));
-            } else if first.starts_with(MAGIC) && tar.archive.is_none() {
-                return Err(fatal("Archive is compressed. Use -z option"));
-            } else if !first.starts_with(MAGIC) && first.len() < BLOCK && !(first.is_empty() && tar.writes_archive()) {
-                cx.error(NOT_AN_ARCHIVE)?;
+        if compressor.is_none() && first.first_chunk().and_then(Member::decode).is_none() {
+            compressor = Compressor::of_content(first);
+            match compressor {
+                Some(_) if tar.edits_archive() => return Err(fatal("Cannot update compressed archives")),
+                Some(found) if tar.archive.is_none() => {
+                    return Err(fatal(format!("Archive is compressed. Use {} option", found.option()?)));
+                }
+                None if first.len() < BLOCK && !(first.is_empty() && tar.edits_archive()) => cx.error(NOT_AN_ARCHIVE)?,
+                _ => {}
             }
-            is_compressed = first.starts_with(MAGIC) || !tar.writes_archive() && tar.has_gzip_suffix()?;
+            compressor = compressor.or(tar.compressor_of_suffix().filter(|_| !tar.edits_archive()));
         }
-        let decoder = is_compressed.then(|| Decoder::start(&mut input)).transpose()?;
+        let decoder = compressor.map(|compressor| Decoder::start(compressor, cx.task, &mut input)).transpose()?;
         Ok(Self {
             task: cx.task,
             input,
@@ -72,14 +71,13 @@ impl<'a> Reader<'a> {
             return Ok(self.input.block()?.map(|block| self.buffer.extend_from_slice(block)).is_some());
         };
         let has_more = decoder.read(self.task, &mut self.input, &mut self.buffer)?;
-        if let Some(damage) = decoder.damage.filter(|_| !has_more) {
-            cx.write_stderr(damage.message(b"stdin"))?;
-            if self.remaining == 0 {
-                return Err(fatal(bytes![
-                    "Child returned status ",
-                    if damage == Damage::TrailingGarbage { 2 } else { 1 }
-                ]));
+        if !has_more && let Some((message, status)) = decoder.complaint() {
+            cx.write_stderr(message)?;
+            if self.remaining == 0 && status != 0 {
+                return Err(fatal(format!("Child returned status {status}")));
             }
+            self.decoder = None;
+            while self.input.block()?.is_some() {}
         }
         Ok(has_more)
     }
@@ -120,11 +118,13 @@ impl<'a> Reader<'a> {
         Ok(true)
     }
 
+    pub fn skip_content(&mut self, cx: &mut Context<'a>) -> Result<()> {
+        if self.content(cx, 0, |_, _| Ok(()))? { Ok(()) } else { Err(cut_short()) }
+    }
+
     /// The next header, after what is left of the last member and any blocks that are no header.
     fn header(&mut self, cx: &mut Context<'a>) -> Result<Option<Member>> {
-        if !self.content(cx, 0, |_, _| Ok(()))? {
-            return Err(cut_short());
-        }
+        self.skip_content(cx)?;
         let mut is_lost = false;
         while let Some(block) = self.block(cx)? {
             if block == [0; BLOCK] {
@@ -193,7 +193,7 @@ impl<'a> Reader<'a> {
         Ok(None)
     }
 
-    /// Reads what gzip has left, so that damage at its end is found.
+    /// Reads what the compressor has left, so that damage at its end is found.
     pub fn finish(mut self, cx: &mut Context<'_>) -> Result<()> {
         while self.decoder.is_some() && self.read_more(cx)? {
             self.buffer.clear();
