@@ -137,7 +137,10 @@ impl Invocation for Bzip2 {
 
     fn run(self: Box<Self>, cx: &mut Context<'_>) -> Result<u8> {
         if let Some(variable) = ["BZIP2", "BZIP"].into_iter().find(|name| cx.var(name).is_some()) {
-            return Err(Failure::unsupported(format!("the {variable} variable"), "give bzip2 its options as arguments"));
+            return Err(Failure::unsupported(
+                format!("the {variable} variable"),
+                "give bzip2 its options as arguments",
+            ));
         }
         run::run(&self, cx)
     }

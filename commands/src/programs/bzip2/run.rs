@@ -96,7 +96,13 @@ impl<'a> Run<'_, 'a> {
     }
 
     /// Writes to `file` or the standard output, and says whether the result is good.
-    fn convert(&mut self, name: &[u8], mut input: Input<'_>, target: &[u8], mut file: Option<Output<'a>>) -> Result<bool> {
+    fn convert(
+        &mut self,
+        name: &[u8],
+        mut input: Input<'_>,
+        target: &[u8],
+        mut file: Option<Output<'a>>,
+    ) -> Result<bool> {
         let (bzip2, task) = (self.bzip2, self.cx.task);
         let width = bzip2.files.iter().map(Vec::len).fold(STDIN.len(), usize::max);
         self.tell(bytes!["  ", name, ": ", " ".repeat(width - name.len())])?;
@@ -163,7 +169,8 @@ impl<'a> Run<'_, 'a> {
                 self.cx.write_stderr(if is_verbose { "not a bzip2 file.\n".into() } else { message }).map(|()| false)
             }
             Damage::Corrupt if self.bzip2.has(Flag::Quiet) => {
-                Err(Failure::verbatim(format!("\n{program}: Data integrity error when decompressing.\n")).status(DAMAGED))
+                Err(Failure::verbatim(format!("\n{program}: Data integrity error when decompressing.\n"))
+                    .status(DAMAGED))
             }
             Damage::Truncated | Damage::Corrupt => {
                 self.remark(message)?;

@@ -27,9 +27,8 @@ const SERIOUS: u8 = 2;
 /// The status for trouble with something found in a directory.
 const MINOR: u8 = 1;
 
-pub(super) const SPEC: Spec = spec("ls", "List files, or the entries of directories.", |args| {
-    Ok(Box::new(Request::default().parse(args)?))
-});
+pub(super) const SPEC: Spec =
+    spec("ls", "List files, or the entries of directories.", |args| Ok(Box::new(Request::default().parse(args)?)));
 pub(super) const DIR: Spec = spec("dir", "The same as `ls -Cb`.", |args| escaping(Format::Columns(Fill::Down), args));
 pub(super) const VDIR: Spec = spec("vdir", "The same as `ls -lb`.", |args| escaping(Format::Long, args));
 

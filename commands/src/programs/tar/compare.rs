@@ -60,7 +60,12 @@ fn attribute_differences(member: &Member, found: &Metadata) -> Vec<&'static str>
     checks.into_iter().filter(|(differs, _)| *differs).map(|(_, text)| text).collect()
 }
 
-fn has_content<'a>(cx: &mut Context<'a>, reader: &mut Reader<'a>, size: u64, place: &[u8]) -> Result<Result<bool, Errno>> {
+fn has_content<'a>(
+    cx: &mut Context<'a>,
+    reader: &mut Reader<'a>,
+    size: u64,
+    place: &[u8],
+) -> Result<Result<bool, Errno>> {
     let mut file = match cx.open(place)? {
         Ok(file) => file,
         Err(errno) => return Ok(Err(errno)),

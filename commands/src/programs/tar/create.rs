@@ -6,11 +6,11 @@ use wentle_runtime::Reservation;
 use wentle_vfs::{Errno, Kind, Metadata, OpenMode, path};
 
 use super::compression::Encoder;
-use super::transform::Role;
 use super::header::{self, Account, BLOCK, Member, end_padding, padding};
 use super::listing::Listing;
 use super::names::{Confiner, Item, Name, Names, check_directory};
 use super::read::Reader;
+use super::transform::Role;
 use super::{Dates, Flag, Tar, cannot, fatal, quote};
 use crate::common::identity::{USER_ID, USER_NAME};
 use crate::common::walk::{Links, Visit, Walk};
@@ -151,7 +151,8 @@ impl<'t, 'a> Writer<'t, 'a> {
             if tar.has(Flag::NumericOwner) { Account { name: Vec::new(), ..account } } else { account }
         };
         let own_time = metadata.modified.seconds();
-        let modified = self.dates.mtime.filter(|&time| !tar.has(Flag::ClampMtime) || time < own_time).unwrap_or(own_time);
+        let modified =
+            self.dates.mtime.filter(|&time| !tar.has(Flag::ClampMtime) || time < own_time).unwrap_or(own_time);
         let mode = tar
             .mode
             .as_ref()

@@ -78,7 +78,9 @@ impl Extractor<'_> {
                 check_directory(tar, cx, directory)?;
                 entered = directory;
             }
-            if member.modified < self.threshold || names.excludes(path::trim_slashes(&member.name), usize::MAX, cx.task)? {
+            if member.modified < self.threshold
+                || names.excludes(path::trim_slashes(&member.name), usize::MAX, cx.task)?
+            {
                 continue;
             }
             let safe_name = confiner.confine(tar, cx, &member.name, "member names")?;

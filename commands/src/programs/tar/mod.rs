@@ -29,10 +29,15 @@ use header::{Account, Format};
 use names::{Item, Matching};
 use transform::Transform;
 
-pub(super) const SPEC: Spec =
-    Spec::new("tar", "-c|-t|-x|-r|-u|-d [OPTION]... [FILE]...", "Make, list or extract an archive.", Flag::TABLE, prepare)
-        .trouble(2)
-        .usage_trailer("Try 'tar --help' or 'tar --usage' for more information.\n");
+pub(super) const SPEC: Spec = Spec::new(
+    "tar",
+    "-c|-t|-x|-r|-u|-d [OPTION]... [FILE]...",
+    "Make, list or extract an archive.",
+    Flag::TABLE,
+    prepare,
+)
+.trouble(2)
+.usage_trailer("Try 'tar --help' or 'tar --usage' for more information.\n");
 
 /// The status for an option that tar does not know.
 const BAD_OPTION: u8 = 64;
@@ -242,7 +247,9 @@ impl Tar {
                 "Cowardly refusing to create an empty archive"
             }
             Some(_) if self.edits_archive() && self.compressor.is_some() => "Cannot update compressed archives",
-            Some(Flag::Append | Flag::Update) if self.archive.is_none() => "Options '-Aru' are incompatible with '-f -'",
+            Some(Flag::Append | Flag::Update) if self.archive.is_none() => {
+                "Options '-Aru' are incompatible with '-f -'"
+            }
             Some(_) => return Ok(()),
         }))
     }
@@ -268,7 +275,8 @@ impl Tar {
     }
 
     fn dates(&self, cx: &mut Context<'_>) -> Result<Dates> {
-        let mut read = |option, text: &Option<Vec<u8>>| text.as_ref().map(|text| self.moment(cx, option, text)).transpose();
+        let mut read =
+            |option, text: &Option<Vec<u8>>| text.as_ref().map(|text| self.moment(cx, option, text)).transpose();
         let threshold = read(if self.has(Flag::Newer) { "--after-date" } else { "--newer-mtime" }, &self.newer)?;
         Ok(Dates { threshold: threshold.unwrap_or(i64::MIN), mtime: read("--mtime", &self.mtime)? })
     }

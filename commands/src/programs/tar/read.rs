@@ -2,9 +2,9 @@
 
 use wentle_runtime::{Reservation, Task};
 
+use super::compression::{Compressor, Decoder};
 use super::header::{self, BLOCK, Block, Member, padding};
 use super::{Flag, Tar, cannot, fatal};
-use super::compression::{Compressor, Decoder};
 use crate::{Context, Failure, Input, Recover, Result, bytes};
 
 pub(super) struct Reader<'a> {
@@ -44,7 +44,9 @@ impl<'a> Reader<'a> {
                 Some(found) if tar.archive.is_none() => {
                     return Err(fatal(format!("Archive is compressed. Use {} option", found.option()?)));
                 }
-                None if first.len() < BLOCK && !(first.is_empty() && tar.edits_archive()) => cx.error(NOT_AN_ARCHIVE)?,
+                None if first.len() < BLOCK && !(first.is_empty() && tar.edits_archive()) => {
+                    cx.error(NOT_AN_ARCHIVE)?
+                }
                 _ => {}
             }
             compressor = compressor.or(tar.compressor_of_suffix().filter(|_| !tar.edits_archive()));

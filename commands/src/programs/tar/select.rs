@@ -14,7 +14,8 @@ pub(super) struct Selection<'n> {
 
 impl<'n> Selection<'n> {
     pub fn new(cx: &Context<'_>, names: &'n Names) -> Result<Self> {
-        let matchers = names.names.iter().map(|name| Matcher::new(cx, path::trim_slashes(&name.text), name.matching, false));
+        let matchers =
+            names.names.iter().map(|name| Matcher::new(cx, path::trim_slashes(&name.text), name.matching, false));
         Ok(Self { names, wanted: matchers.map(|matcher| Ok((matcher?, false))).collect::<Result<_>>()? })
     }
 

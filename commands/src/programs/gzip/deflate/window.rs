@@ -53,7 +53,10 @@ impl Window {
         if self.at >= HALF + REACH {
             self.bytes.copy_within(HALF..2 * HALF, 0);
             (self.at, self.end) = (self.at - HALF, self.end - HALF);
-            self.latest.iter_mut().chain(&mut self.earlier).for_each(|place| *place = place.saturating_sub(HALF as u16));
+            self.latest
+                .iter_mut()
+                .chain(&mut self.earlier)
+                .for_each(|place| *place = place.saturating_sub(HALF as u16));
         }
     }
 
