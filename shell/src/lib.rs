@@ -75,3 +75,7 @@ pub use wentle_vfs::{
 /// For the counts in `docs/compatibility.md`.
 #[doc(hidden)]
 pub use syntax::names::command_names;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+struct Readme;
