@@ -2,5 +2,8 @@
 
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| wentle_fuzz::feed(r#"bash -n -c "$1" && eval "f() { $1
-}" && declare -f f"#, input));
+libfuzzer_sys::fuzz_target!(|input: &[u8]| wentle_fuzz::feed(
+    r#"bash -n -c "$1" && eval "f() { $1
+}" && declare -f f"#,
+    input
+));

@@ -7,6 +7,8 @@
 //! Each line that you type stands for a call from the model, and `undo` takes back the last one that wrote. Run it
 //! twice at once, as `support` and as `manager`, for two agents on one store.
 
+#![allow(clippy::disallowed_methods, clippy::disallowed_types, reason = "this is a host, which has files of its own")]
+
 #[cfg(test)]
 mod tests;
 

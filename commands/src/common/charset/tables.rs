@@ -1,4 +1,4 @@
-//! Character ranges as glibc 2.36 has them under C.UTF-8. Written by `generate.py`.
+//! Character ranges as glibc 2.36 has them under C.UTF-8. Written by `make_tables.py`.
 
 #[rustfmt::skip]
 pub(super) static PRINT: &[(u32, u32)] = &[

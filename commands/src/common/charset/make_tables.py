@@ -44,7 +44,7 @@ def main() -> None:
         "WIDE": lambda code: libc.wcwidth(code) == 2,
     }
     version = platform.libc_ver()[1]
-    header = f"//! Character ranges as glibc {version} has them under C.UTF-8. Written by `generate.py`.\n"
+    header = f"//! Character ranges as glibc {version} has them under C.UTF-8. Written by `make_tables.py`.\n"
     text = header + "".join(table(name, holds) for name, holds in tables.items())
     Path(__file__).with_name("tables.rs").write_text(text)
 
