@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use crate::builtins::{Cluster, Limit, Recipe};
+use crate::builtins::{Cluster, History, Limit, Recipe};
 use crate::options::{Opt, Options};
 use crate::syntax::ast;
 use crate::variables::{Charge, Positional, Text, Variables};
@@ -25,6 +25,8 @@ pub struct State {
     pub name: Arc<[u8]>,
     /// `$1` and on.
     pub positional: Positional,
+    /// The bottom of the stack in `BASH_ARGV`, once there is one.
+    pub first_arguments: Option<Positional>,
     /// The working directory as `pwd` prints it.
     pub logical_cwd: Arc<[u8]>,
     /// The working directory with no link in it.
@@ -39,6 +41,7 @@ pub struct State {
     pub disabled: Arc<BTreeSet<Vec<u8>>>,
     /// What `ulimit` has set, by the letter of its option.
     pub limits: Arc<BTreeMap<u8, Limit>>,
+    pub history: Arc<History>,
     pub umask: u32,
     /// `$?`.
     pub status: u8,
@@ -92,6 +95,8 @@ pub struct Frame {
     pub source: Arc<[u8]>,
     /// The line that it was called from.
     pub line: u32,
+    /// What it adds to `BASH_ARGV`.
+    pub arguments: Option<Positional>,
     pub outer: Option<Arc<Frame>>,
 }
 
@@ -132,6 +137,7 @@ impl State {
             options: Options::default(),
             name: Arc::from(&b"bash"[..]),
             positional: Positional::default(),
+            first_arguments: None,
             logical_cwd: logical_cwd.into(),
             cwd: cwd.into(),
             directories: Arc::default(),
@@ -139,6 +145,7 @@ impl State {
             completions: Arc::default(),
             disabled: Arc::default(),
             limits: Arc::default(),
+            history: Arc::default(),
             umask: 0o022,
             status: 0,
             pipe_status: Vec::new(),
@@ -156,6 +163,7 @@ impl State {
     pub fn end_call(&mut self, status: u8) {
         self.status = status;
         self.last_job = None;
+        self.first_arguments = None;
         self.variables.remove(0, b"BASH_EXECUTION_STRING");
         self.options.set(Opt::NoExec, false);
         self.options.set(Opt::OneCmd, false);

@@ -102,7 +102,7 @@ fn state_lasts_and_failures_are_errors() {
     assert_eq!(server.call("cd /tmp; x=1; echo hi > f; exit"), (String::new(), false));
     assert_eq!(server.call("cat; cat f; echo $x $PWD"), ("hi\n1 /tmp\n".into(), false));
     assert_eq!(server.call("echo no >&2; false"), ("no\n[exit status 1]\n".into(), true));
-    let (text, is_error) = server.call("rm f; coproc x");
+    let (text, is_error) = server.call("rm f; set -r");
     assert!(is_error && text.contains("changed nothing"), "{text}");
     let (text, is_error) = server.call(r"printf '\xff'; seq 100000");
     assert!(!is_error && text.len() < 17_000 && text.contains("not UTF-8"));

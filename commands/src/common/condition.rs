@@ -25,6 +25,8 @@ pub enum Fault<'a> {
     NotUnary(&'a [u8]),
     /// This word should be a binary operator.
     NotBinary(&'a [u8]),
+    /// This comparison of files has an operand with `-l`, which only the program knows.
+    LengthOfFile(&'a [u8]),
     /// This word, or the end, is where `)` should be.
     Unclosed(Option<&'a [u8]>),
 }
@@ -204,8 +206,12 @@ impl<'a, T: Tester> Reader<'a, T> {
                 if let (false, b"-l", Some(binary)) = (Self::IS_BASH, &first[..], self.binary_at(2)) =>
             {
                 self.next()?;
-                let length = self.next()?.len().to_string();
-                self.compare(length.as_bytes(), binary)?
+                let left = self.next()?;
+                match binary {
+                    Binary::Integers(_) => self.compare(left.len().to_string().as_bytes(), binary)?,
+                    Binary::Strings(_) => self.compare(left, binary)?,
+                    Binary::Files(_) => return self.fail(Fault::LengthOfFile(&words[2])),
+                }
             }
             [_, _, _, ..] if let Some(binary) = self.binary_at(1) => self.binary(binary)?,
             [first, _, ..] if Self::unary_letter(first).is_some() => self.unary()?,
@@ -243,10 +249,14 @@ impl<'a, T: Tester> Reader<'a, T> {
     }
 
     fn compare(&mut self, left: &[u8], binary: Binary) -> Result<bool, T::Error> {
-        let (_operator, right) = (self.next()?, self.next()?);
+        let (operator, right) = (self.next()?, self.next()?);
+        let is_length = !Self::IS_BASH && right == b"-l" && !self.words.is_empty();
         match binary {
+            // GNU's test then compares the `-l` itself, and skips the word after it.
+            Binary::Strings(holds) if is_length => self.next().map(|_| holds(left.cmp(right))),
+            Binary::Files(_) if is_length => self.fail(Fault::LengthOfFile(operator)),
             Binary::Strings(holds) => Ok(holds(left.cmp(right))),
-            Binary::Integers(holds) if !Self::IS_BASH && right == b"-l" && !self.words.is_empty() => {
+            Binary::Integers(holds) if is_length => {
                 let length = self.next()?.len().to_string();
                 self.tester.compare_integers(left, length.as_bytes()).map(holds)
             }

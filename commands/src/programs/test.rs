@@ -98,6 +98,7 @@ impl Tester for Program<'_> {
             Fault::Extra(word) => format!("extra argument {}", quote(word)),
             Fault::NotUnary(word) => format!("{}: unary operator expected", quote(word)),
             Fault::NotBinary(word) => format!("{}: binary operator expected", quote(word)),
+            Fault::LengthOfFile(operator) => format!("{} does not accept -l", String::from_utf8_lossy(operator)),
             Fault::Unclosed(found) => match found.or(self.is_bracket.then_some(b"]")) {
                 Some(found) => format!("{} expected, found {}", quote(b")"), quote(found)),
                 None => format!("{} expected", quote(b")")),

@@ -134,7 +134,8 @@ fn meanings(shell: &mut Interpreter<'_>, name: &[u8], query: Query<'_>) -> Flow<
         meanings.extend(shell.is_executable(name)?.then(|| Meaning::File(name.to_vec())));
     } else if query.is_exhaustive {
         for candidate in shell.candidates(name, query.directories) {
-            meanings.extend(shell.is_executable(&candidate)?.then_some(Meaning::File(candidate)));
+            let is_found = !shell.is_ignored_program(&candidate)? && shell.is_executable(&candidate)?;
+            meanings.extend(is_found.then_some(Meaning::File(candidate)));
         }
     } else if let Some(path) = shell.recall(name) {
         meanings.push(Meaning::Hashed(path));

@@ -41,7 +41,7 @@ pub static TIMES: Builtin =
     .special();
 
 /// The only operand, a number, or `Err` after reporting that it is none. With more operands bash gives up on the line.
-fn numeric_operand(shell: &Interpreter<'_>, args: Args<'_>) -> Outcome<Option<Result<i64, ()>>> {
+pub(super) fn numeric_operand(shell: &Interpreter<'_>, args: Args<'_>) -> Outcome<Option<Result<i64, ()>>> {
     let [operand, rest @ ..] = args.operands()? else { return Ok(None) };
     let Some(value) = number(operand) else {
         args.warn(shell, bytes![operand, ": numeric argument required"])?;

@@ -1,6 +1,7 @@
 //! `getopts`.
 
 use wentle_commands::bytes;
+use wentle_runtime::Stop;
 
 use super::{Args, Builtin, Failure, Outcome, not_an_identifier, number};
 use crate::exec::{Flow, Interpreter};
@@ -118,6 +119,11 @@ fn getopts(shell: &mut Interpreter<'_>, args: Args<'_>) -> Outcome {
 fn advance<'a>(shell: &mut Interpreter<'_>, words: &'a [Vec<u8>], letters: &[u8]) -> Flow<Found<'a>> {
     let (level, index) = shell.option_index();
     let cluster = shell.state.clusters.iter().find(|cluster| cluster.level == level && index.is_some());
+    if cluster.is_some_and(|cluster| words.get(cluster.word - 1).is_some_and(|word| word.len() < cluster.offset)) {
+        // Bash reads on past the end of the new word, into whatever its memory holds.
+        let what = "`getopts` in the middle of a word that has been replaced by a shorter one";
+        return Err(Stop::unsupported(what, "set OPTIND=1 first").into());
+    }
     let mut scan =
         Scan { words, index: index.unwrap_or(1), inside: cluster.map(|cluster| (cluster.word, cluster.offset)) };
     let found = scan.next(letters);

@@ -1,4 +1,4 @@
-//! `wait`, `jobs` and `disown`. There is no job control.
+//! `wait`, `jobs`, `disown`, and job control as far as it goes without suspending anything.
 
 use bstr::ByteSlice;
 use wentle_commands::bytes;
@@ -8,7 +8,7 @@ use super::arguments::Options;
 use super::{Args, Builtin, Failure, Outcome, number};
 use crate::exec::jobs::{Child, Job};
 use crate::exec::process::Disposition;
-use crate::exec::{Flow, Interpreter, signal};
+use crate::exec::{Flow, Interpreter, Unwind, signal};
 use crate::options::Opt;
 use crate::variables::is_identifier;
 
@@ -24,7 +24,8 @@ pub static JOBS: Builtin = Builtin::new(
     "[-lnprs] [jobspec ...] or jobs -x command [args]",
     "Lists the background jobs of this call.",
     jobs,
-);
+)
+.runs_commands();
 
 pub static DISOWN: Builtin = Builtin::new(
     "disown",
@@ -33,14 +34,61 @@ pub static DISOWN: Builtin = Builtin::new(
     disown,
 );
 
-pub static FG: Builtin = Builtin::new("fg", "[job_spec]", "Fails: there is no job control.", control);
-pub static BG: Builtin = Builtin::new("bg", "[job_spec ...]", "Fails: there is no job control.", control);
+pub static FG: Builtin = Builtin::new("fg", "[job_spec]", "Under `set -m`, names a job and waits for it.", foreground);
+pub static BG: Builtin = Builtin::new("bg", "[job_spec ...]", "Does nothing: no job is ever suspended.", background);
+pub static SUSPEND: Builtin = Builtin::new("suspend", "[-f]", "Fails: a shell cannot be suspended.", suspend);
 
-fn control(shell: &mut Interpreter<'_>, _: Args<'_>) -> Outcome {
-    if shell.is_on(Opt::Monitor) {
-        return Err(Stop::unsupported("job control", "use `wait`").into());
+fn foreground(shell: &mut Interpreter<'_>, args: Args<'_>) -> Outcome {
+    let job = controlled_job(shell, args, control_operands(shell, args)?.first())?;
+    shell.print(bytes![job.text(), "\n"])?;
+    let (Waited::Ended(status, _) | Waited::Interrupted(status)) = wait_for_job(shell, &job)?;
+    Ok(status)
+}
+
+fn background(shell: &mut Interpreter<'_>, args: Args<'_>) -> Outcome {
+    let operands = control_operands(shell, args)?;
+    let mut status = 0;
+    for index in 0..operands.len().max(1) {
+        match controlled_job(shell, args, operands.get(index)) {
+            Ok(job) => args.warn(shell, bytes!["job ", job.number, " already in background"])?,
+            Err(Failure::Error(problem, _)) => status = args.warn(shell, problem).map(|()| 1)?,
+            Err(failure) => return Err(failure),
+        }
     }
-    Err(Failure::error("no job control"))
+    Ok(status)
+}
+
+/// The operands of `fg` or `bg`, if this shell controls jobs.
+fn control_operands<'a>(shell: &Interpreter<'_>, args: Args<'a>) -> Outcome<&'a [Vec<u8>]> {
+    args.operands()?;
+    if !shell.is_on(Opt::Monitor) || shell.now.position.is_subshell {
+        return Err(Failure::error("no job control"));
+    }
+    Ok(args.options("")?.operands)
+}
+
+/// The running job that `spec` names, or else the current one.
+fn controlled_job(shell: &Interpreter<'_>, args: Args<'_>, spec: Option<&Vec<u8>>) -> Outcome<Job> {
+    match find_job(shell, args, spec.map_or(b"%+", |spec| spec))? {
+        None => Err(Failure::error(bytes![spec.map_or(&b"current"[..], |spec| spec), ": no such job"])),
+        Some(job) if !job.is_monitored => {
+            Err(Failure::error(bytes!["job ", job.number, " started without job control"]))
+        }
+        Some(job) if job.exit().is_some() => Err(Failure::error("job has terminated")),
+        Some(job) => Ok(job),
+    }
+}
+
+fn suspend(shell: &mut Interpreter<'_>, args: Args<'_>) -> Outcome {
+    let options = args.options("f")?;
+    if !options.operands.is_empty() {
+        args.warn(shell, "too many arguments")?;
+        return Err(Unwind::Reset.into());
+    }
+    if options.has(b'f') || shell.is_on(Opt::Monitor) {
+        return Err(Stop::unsupported("suspending a process", "").into());
+    }
+    Err(Failure::error("cannot suspend: no job control"))
 }
 
 /// The job that `%N`, `%+`, `%-`, `%START` or `%?PART` names.
@@ -207,8 +255,8 @@ fn named_jobs(shell: &Interpreter<'_>, args: Args<'_>, operands: &[Vec<u8>]) -> 
 
 fn jobs(shell: &mut Interpreter<'_>, args: Args<'_>) -> Outcome {
     let options = args.options("lnprsx")?;
-    if let Some(letter) = options.last_of(b"nx") {
-        return Err(Stop::unsupported(format_args!("`jobs -{}`", char::from(letter)), "use `jobs` or `jobs -p`").into());
+    if options.has(b'x') {
+        return run_with_jobs(shell, args, &options);
     }
     let (mut jobs, status) = match options.operands {
         [] => (shell.now.jobs.all().cloned().collect(), 0),
@@ -219,11 +267,37 @@ fn jobs(shell: &mut Interpreter<'_>, args: Args<'_>) -> Outcome {
         Some(_) => jobs.clear(),
         None => {}
     }
+    if options.last_of(b"lnp") == Some(b'n') {
+        jobs.retain(|job| !job.is_announced || job.exit().is_some());
+    }
     shell.print(jobs.iter().flat_map(|job| describe(shell, job, &options)).collect::<Vec<_>>())?;
-    for job in jobs.iter().filter(|job| job.exit().is_some() && options.last_of(b"lp") != Some(b'p')) {
-        shell.now.jobs.remove(job.number);
+    for job in jobs.iter().filter(|_| options.last_of(b"lp") != Some(b'p')) {
+        match job.exit() {
+            Some(_) => shell.now.jobs.remove(job.number),
+            None => shell.now.jobs.announce(job.number),
+        }
     }
     Ok(status)
+}
+
+/// `jobs -x`, which runs a command with the group of each job that it names.
+fn run_with_jobs(shell: &mut Interpreter<'_>, args: Args<'_>, options: &Options<'_>) -> Outcome {
+    if options.given.iter().take_while(|(letter, _)| *letter != b'x').any(|(letter, _)| b"lnp".contains(letter)) {
+        return Err(Failure::error("no other options allowed with `-x'"));
+    }
+    let mut fields = options.operands.to_vec();
+    for field in fields.iter_mut().filter(|field| field.starts_with(b"%")) {
+        match find_job(shell, args, field)? {
+            Some(job) if job.is_monitored => *field = bytes![job.leader()],
+            Some(_) => return Err(Stop::unsupported("`jobs -x` on a job without `set -m`", "use `jobs -p`").into()),
+            None => {}
+        }
+    }
+    match fields.first().map(|name| shell.state.functions.get(name).cloned()) {
+        None => Ok(0),
+        Some(Some(function)) => Ok(shell.call_function(&function, &fields)?),
+        Some(None) => Ok(shell.run_unshadowed(&fields, None)?),
+    }
 }
 
 fn describe(shell: &Interpreter<'_>, job: &Job, options: &Options<'_>) -> Vec<u8> {
@@ -237,7 +311,7 @@ fn describe(shell: &Interpreter<'_>, job: &Job, options: &Options<'_>) -> Vec<u8
     };
     let end = if job.exit().is_none() { " &\n" } else { "\n" };
     match options.last_of(b"lp") {
-        Some(b'p') => bytes![job.children.first().map_or(0, |child| child.pid), "\n"],
+        Some(b'p') => bytes![job.leader(), "\n"],
         Some(_) => {
             let lines = job.children.iter().zip(job.texts()).enumerate().map(|(index, (child, text))| match index {
                 0 => bytes![format!("{label}{:5} {state:24}", child.pid), text],

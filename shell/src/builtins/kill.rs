@@ -63,6 +63,9 @@ fn send(shell: &Interpreter<'_>, args: Args<'_>, target: &[u8], signal: Signal) 
         Some(-1 | 0) => {
             return Err(Stop::unsupported("signalling a group of processes", "use `kill $(jobs -p)`").into());
         }
+        Some(group @ ..0) if let Some(job) = shell.now.jobs.own().find(|job| job.leads_group(group.unsigned_abs())) => {
+            job.children.iter().map(|child| child.pid.into()).collect()
+        }
         Some(pid) => vec![pid],
         None if target.starts_with(b"%") => match find_job(shell, args, target)? {
             Some(job) => job.children.iter().map(|child| child.pid.into()).collect(),

@@ -5,7 +5,7 @@ use wentle_commands::{Stream, bytes};
 use super::read::{check_array, open_descriptor};
 use super::{Args, Builtin, Failure, Outcome, number};
 use crate::exec::{Flow, Interpreter};
-use crate::variables::{Text, print};
+use crate::variables::{Text, Write, print};
 
 const USAGE: &str = "[-d delim] [-n count] [-O origin] [-s count] [-t] [-u fd] [-C callback] [-c quantum] [array]";
 
@@ -36,7 +36,7 @@ fn mapfile(shell: &mut Interpreter<'_>, args: Args<'_>) -> Outcome {
         return Err(Failure::Error("empty array variable name".into(), 2));
     }
     check_array(shell, name)?;
-    if !shell.set_array(name, origin, Vec::new())? {
+    if !shell.set_array(name, origin, Vec::new(), Write::default())? {
         return Ok(1);
     }
     let delimiter = options.value(b'd').map_or(b'\n', |value| value.first().copied().unwrap_or(0));
@@ -54,7 +54,7 @@ fn mapfile(shell: &mut Interpreter<'_>, args: Args<'_>) -> Outcome {
             let command = bytes![callback, " ", index, " ", print::single_quoted(&line)];
             shell.nested(|shell| shell.run_text(&command, "", shell.state.line))?;
         }
-        shell.set_array(name, Some(index), vec![Text::new(&line)])?;
+        shell.set_array(name, Some(index), vec![Text::new(&line)], Write::by(args.name))?;
     }
     Ok(0)
 }

@@ -2,6 +2,7 @@
 
 mod alias;
 mod arguments;
+mod bind;
 pub mod cd;
 mod command;
 mod completion;
@@ -13,6 +14,7 @@ mod eval;
 mod getopts;
 mod hash;
 mod help;
+mod history;
 mod jobs;
 mod kill;
 mod mapfile;
@@ -34,6 +36,8 @@ use wentle_runtime::{Halt, Stop};
 pub use arguments::{Args, number};
 pub use completion::Recipe;
 pub use getopts::Cluster;
+pub use history::History;
+pub use read::READ;
 pub use ulimit::Limit;
 
 use crate::exec::{Flow, Interpreter, Unwind};
@@ -42,6 +46,7 @@ use crate::exec::{Flow, Interpreter, Unwind};
 #[rustfmt::skip]
 static BUILTINS: &[&Builtin] = &[
     &alias::ALIAS, &alias::UNALIAS,
+    &bind::BIND,
     &cd::CD, &cd::PWD,
     &command::BUILTIN, &command::COMMAND, &command::TYPE,
     &completion::COMPGEN, &completion::COMPLETE, &completion::COMPOPT,
@@ -54,11 +59,12 @@ static BUILTINS: &[&Builtin] = &[
     &getopts::GETOPTS,
     &hash::HASH,
     &help::HELP,
-    &jobs::BG, &jobs::DISOWN, &jobs::FG, &jobs::JOBS, &jobs::WAIT,
+    &history::FC, &history::HISTORY,
+    &jobs::BG, &jobs::DISOWN, &jobs::FG, &jobs::JOBS, &jobs::SUSPEND, &jobs::WAIT,
     &kill::KILL,
     &mapfile::MAPFILE, &mapfile::READARRAY,
     &printf::PRINTF,
-    &read::READ,
+    &READ,
     &set::SET, &set::SHOPT,
     &test::BRACKET, &test::TEST,
     &trap::TRAP,
@@ -68,28 +74,14 @@ static BUILTINS: &[&Builtin] = &[
     &variables::SHIFT, &variables::TYPESET, &variables::UNSET,
 ];
 
-/// Every builtin of bash 5.2. One that is not in [`BUILTINS`] stops the call.
+/// Every builtin of bash 5.2, in the order in which it lists them.
 pub const NAMES: &str = ". : [ alias bg bind break builtin caller cd command compgen complete compopt continue declare \
     dirs disown echo enable eval exec exit export false fc fg getopts hash help history jobs kill let local logout mapfile \
     popd printf pushd pwd read readarray readonly return set shift shopt source suspend test times trap true type typeset \
     ulimit umask unalias unset wait";
 
-static LACKING: Builtin = Builtin::new("", "", "", |_, args| Err(lacking(args.name).into()));
-
-fn lacking(name: &[u8]) -> Stop {
-    let name = String::from_utf8_lossy(name);
-    Stop::unsupported(format_args!("the builtin `{name}`"), "`help` lists those that are")
-}
-
-/// The stop that running `name` causes, if it is a builtin of bash that does not run here.
-pub fn refusal(name: &[u8]) -> Option<Stop> {
-    find(name).filter(|&builtin| std::ptr::eq(builtin, &LACKING)).map(|_| lacking(name))
-}
-
-static BY_NAME: LazyLock<HashMap<&[u8], &Builtin>> = LazyLock::new(|| {
-    let lacking = NAMES.split(' ').map(|name| (name.as_bytes(), &LACKING));
-    lacking.chain(BUILTINS.iter().map(|&builtin| (builtin.name.as_bytes(), builtin))).collect()
-});
+static BY_NAME: LazyLock<HashMap<&[u8], &Builtin>> =
+    LazyLock::new(|| BUILTINS.iter().map(|&builtin| (builtin.name.as_bytes(), builtin)).collect());
 
 /// The names of the builtins that run here.
 pub fn supported() -> impl Iterator<Item = &'static str> {
@@ -109,9 +101,12 @@ pub fn is_exec(fields: &[Vec<u8>]) -> bool {
         .is_some_and(|name| name == b"exec")
 }
 
-/// Runs a builtin with no arguments, as a part of the shell's own work.
-pub fn run_named(shell: &mut Interpreter<'_>, name: &str) -> Flow {
-    find(name.as_bytes()).unwrap_or(&LACKING).call(shell, &[name.into()])
+/// Whether what a builtin command assigns outlasts an assignment of the same name before it. With `read` it does not.
+pub fn assigns_past_prefix(fields: &[Vec<u8>]) -> bool {
+    let name = fields.iter().find(|field| !matches!(field.as_slice(), b"builtin" | b"command" | b"-p" | b"--"));
+    name.is_some_and(|name| {
+        matches!(&name[..], b"let" | b"printf" | b"getopts" | b"cd" | b"pushd" | b"popd" | b"test" | b"[" | b"wait")
+    })
 }
 
 /// A builtin's exit status, or why it has ended early.
@@ -264,9 +259,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_builtin_is_one_of_bashs() {
-        for builtin in BUILTINS {
-            assert!(NAMES.split(' ').any(|name| name == builtin.name), "{}", builtin.name);
-        }
+    fn the_builtins_are_those_of_bash() {
+        let mut names: Vec<_> = supported().collect();
+        names.sort_unstable();
+        assert_eq!(names.join(" "), NAMES);
     }
 }

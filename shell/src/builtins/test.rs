@@ -65,6 +65,7 @@ impl Tester for Test<'_, '_> {
             Fault::Extra(_) => "too many arguments".into(),
             Fault::NotUnary(word) => bytes![word, ": unary operator expected"],
             Fault::NotBinary(word) => bytes![word, ": binary operator expected"],
+            Fault::LengthOfFile(operator) => bytes![operator, " does not accept -l"],
             Fault::Unclosed(found) => match found.or(self.closer) {
                 Some(found) => bytes!["`)' expected, found ", found],
                 None => "`)' expected".into(),

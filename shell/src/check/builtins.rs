@@ -32,15 +32,16 @@ impl Parsed<'_> {
 impl Checker<'_> {
     pub fn builtin(&mut self, builtin: &Builtin, name: &[u8], argv: &[Field]) {
         self.note(argv[0].span, Fact::Builtin(name.to_str_lossy().into_owned()));
-        if let Some(stop) = builtins::refusal(name) {
-            return self.refuse(argv[0].span, stop);
-        }
+
         let words = &argv[1..];
         match builtin.name {
             ":" | "true" | "false" | "echo" | "help" | "times" | "caller" | "dirs" | "umask" | "unalias" | "pwd" => {}
+            "jobs" if words.iter().any(|word| word.known().is_none_or(|word| word.contains(&b'x'))) => {
+                self.lose(self.here, "the check does not follow `jobs -x`");
+            }
             // A wrong argument to these skips the rest of the line.
             "break" | "continue" | "return" | "exit" | "logout" | "kill" | "ulimit" | "bg" | "fg" | "disown"
-            | "jobs" => {
+            | "jobs" | "suspend" => {
                 self.risk();
             }
             "type" => self.search(words),

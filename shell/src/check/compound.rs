@@ -149,7 +149,7 @@ impl Checker<'_> {
             CommandKind::Arithmetic(expression) => self.arithmetic(expression),
             CommandKind::Conditional(condition) => self.condition(condition),
             CommandKind::Function(function) => self.define(function),
-            CommandKind::Coproc(_) => self.refuse(self.here, "`coproc` is not supported; use a pipeline or `<(…)`"),
+            CommandKind::Coproc(_) => self.lose(self.here, "the check does not follow `coproc`"),
         }
     }
 

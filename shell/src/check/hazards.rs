@@ -47,7 +47,9 @@ impl Checker<'_> {
         self.hazards.note_value(name, values);
         match name {
             b"POSIXLY_CORRECT" => self.switch(Opt::Posix, true),
-            b"BASH_ALIASES" | b"BASH_CMDS" => self.lose(self.here, "this changes what commands' names stand for"),
+            b"BASH_ALIASES" | b"BASH_CMDS" | b"EXECIGNORE" => {
+                self.lose(self.here, "this changes what commands' names stand for")
+            }
             _ => {}
         }
     }
@@ -64,7 +66,7 @@ impl Checker<'_> {
             (Opt::ExpandAliases | Opt::Posix, true) if !self.is_child && !self.state.aliases.is_empty() => {
                 self.lose(self.here, "the check does not follow aliases");
             }
-            (Opt::BraceExpand, false) | (Opt::CdableVars, true) => {
+            (Opt::BraceExpand, false) | (Opt::CdableVars | Opt::ExtDebug | Opt::History | Opt::Keyword, true) => {
                 self.lose(self.here, format!("the check does not follow the option `{}`", option.about().name));
             }
             _ => {}

@@ -53,6 +53,9 @@ impl Checker<'_> {
             return;
         }
         self.at(span, |checker| {
+            if syntax::depends_on_posix(text) {
+                checker.lose(span, "POSIX mode changes what an apostrophe in a quoted `${…}` means");
+            }
             let program = syntax::parse(text, Origin::CALL).unwrap_or_else(|error| {
                 checker.refuse(span, complaint(&error));
                 // Bash reads on after some mistakes, and after any if a line has changed how it reads.

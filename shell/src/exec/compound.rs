@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use wentle_commands::bytes;
 use wentle_commands::common::pattern;
-use wentle_runtime::Stop;
 
 use super::redirect::Lasting;
 use super::{Flow, Interpreter, Jump, Position, Unwind};
@@ -26,10 +25,14 @@ impl Interpreter<'_> {
         if command.redirects.is_empty() {
             return self.run_body(command, is_negated);
         }
-        self.state.line = self.now.position.line;
+        let last_line = std::mem::replace(&mut self.state.line, self.now.position.line);
         match self.with_redirections(command, Lasting::ForCommand, |shell| shell.run_body(command, is_negated))? {
             Ok(status) => Ok(status),
-            Err(status) => self.checked(is_negated, |_| Ok(status)),
+            Err(status) => {
+                // The ERR trap is told of the command before.
+                self.state.line = last_line;
+                self.checked(is_negated, |_| Ok(status))
+            }
         }
     }
 
@@ -55,7 +58,7 @@ impl Interpreter<'_> {
                 shell.state.line = command.line;
                 shell.define_function(function)
             }),
-            CommandKind::Coproc(_) => Err(Stop::unsupported("`coproc`", "use a pipeline or `<(…)`").into()),
+            CommandKind::Coproc(coproc) => self.start_coprocess(command, coproc),
         }
     }
 
@@ -66,7 +69,9 @@ impl Interpreter<'_> {
     fn run_test(&mut self, command: &Arc<Command>, is_negated: bool, test: impl FnOnce(&mut Self) -> Flow) -> Flow {
         self.task.budget().count_command()?;
         self.checked(is_negated, |shell| {
-            shell.announce(command)?;
+            if !shell.announce(command)? {
+                return Ok(0);
+            }
             let status = test(shell)?;
             shell.set_status(status);
             Ok(status)
@@ -149,7 +154,9 @@ impl Interpreter<'_> {
             let mut status = 0;
             for word in words {
                 shell.trace_heading(command)?;
-                shell.announce(command)?;
+                if !shell.announce(command)? {
+                    continue;
+                }
                 if !shell.set_loop_variable(&each.name, word)? {
                     return if shell.is_on(Opt::Posix) { Err(Unwind::Fatal) } else { Ok(1) };
                 }
@@ -189,7 +196,9 @@ impl Interpreter<'_> {
         if self.now.traps.is_armed(super::Event::Debug) {
             let word = clause.cloned().unwrap_or_else(|| self.parse_literal(b"1"));
             let kind = CommandKind::Arithmetic(word);
-            self.announce(&Arc::new(Command { kind, redirects: Vec::new(), ..**command }))?;
+            if !self.announce(&Arc::new(Command { kind, redirects: Vec::new(), ..**command }))? {
+                return Ok(Some(0));
+            }
         }
         match clause {
             Some(word) => self.evaluate_command(word),
@@ -205,7 +214,9 @@ impl Interpreter<'_> {
     fn run_case(&mut self, command: &Arc<Command>, case: &Case) -> Flow {
         self.state.line = command.line;
         self.trace_heading(command)?;
-        self.announce(command)?;
+        if !self.announce(command)? {
+            return Ok(0);
+        }
         let subject = self.expand_string(&case.subject)?;
         let mut status = 0;
         let mut falls_through = false;

@@ -83,9 +83,10 @@ impl Interpreter<'_> {
         let _held = self.hold(fields)?;
         let (line, outer) = (self.state.line, self.state.frame.take());
         let (name, source) = (fields[0].clone(), Arc::clone(&function.source));
-        self.state.frame =
-            Some(Arc::new(Frame { kind: FrameKind::Function, name, source, line, outer: outer.clone() }));
         let positional = std::mem::replace(&mut self.state.positional, fields[1..].into());
+        let arguments = self.is_on(Opt::ExtDebug).then(|| self.state.positional.clone());
+        self.state.frame =
+            Some(Arc::new(Frame { kind: FrameKind::Function, name, source, line, arguments, outer: outer.clone() }));
         self.state.variables.push_scope(ScopeKind::Function);
 
         let position =
@@ -112,7 +113,12 @@ impl Interpreter<'_> {
         ];
         let suspended = inherited.map(|(event, kept)| (event, if kept { None } else { self.now.traps.suspend(event) }));
         self.state.line = function.line;
-        let result = self.run_trap(Event::Debug).and_then(|()| self.run_function_body(function));
+        let result = match self.run_debug_trap() {
+            Ok(true) => self.run_function_body(function),
+            Ok(false) => Ok(1),
+            Err(Unwind::Return(status)) => Ok(status),
+            Err(unwind) => Err(unwind),
+        };
         for (event, action) in suspended {
             self.now.traps.resume(event, action);
         }

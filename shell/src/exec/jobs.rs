@@ -12,7 +12,7 @@ use super::process::Disposition;
 pub use super::subshell::Child;
 use super::subshell::Fork;
 use super::{Flow, Interpreter, signal};
-use crate::options::Opt;
+use crate::options::{Opt, Options};
 use crate::syntax::ast::{AndOr, Connector, Pipeline};
 use crate::syntax::print;
 
@@ -28,12 +28,25 @@ pub struct Job {
     pub children: Vec<Child>,
     command: Arc<AndOr>,
     is_pipefail: bool,
+    /// Whether it was started under `set -m`, and so leads a group of processes and can be brought to the foreground.
+    pub is_monitored: bool,
+    /// Whether `jobs` has shown it running.
+    pub is_announced: bool,
 }
 
 impl Job {
     /// The value that `$!` had.
     pub fn pid(&self) -> u32 {
         self.children.last().map_or(0, |child| child.pid)
+    }
+
+    /// The process of its first stage.
+    pub fn leader(&self) -> u32 {
+        self.children.first().map_or(0, |child| child.pid)
+    }
+
+    pub fn leads_group(&self, group: u64) -> bool {
+        self.is_monitored && u64::from(self.leader()) == group
     }
 
     /// How the job ended, once all of it has.
@@ -102,6 +115,13 @@ impl Jobs {
         self.statuses.clear();
     }
 
+    pub fn announce(&mut self, number: usize) {
+        let mut jobs = self.table.iter_mut().flat_map(Rc::make_mut);
+        if let Some(job) = jobs.find(|job| job.number == number) {
+            job.is_announced = true;
+        }
+    }
+
     /// Takes a job out of the table, and remembers its status if it has ended.
     pub fn remove(&mut self, number: usize) {
         let Some(index) = self.all().position(|job| job.number == number) else { return };
@@ -113,13 +133,21 @@ impl Jobs {
         }
     }
 
-    fn add(&mut self, children: Vec<Child>, command: &Arc<AndOr>, is_pipefail: bool) {
+    fn add(&mut self, children: Vec<Child>, command: &Arc<AndOr>, options: Options) {
         if std::mem::take(&mut self.inherited) > 0 {
             self.table = None;
         }
         let table = Rc::make_mut(self.table.get_or_insert_default());
         let number = table.back().map_or(1, |last| last.number + 1);
-        table.push_back(Job { number, children, command: Arc::clone(command), is_pipefail });
+        let (is_pipefail, is_monitored) = (options.is_on(Opt::PipeFail), options.is_on(Opt::Monitor));
+        table.push_back(Job {
+            number,
+            children,
+            command: Arc::clone(command),
+            is_pipefail,
+            is_monitored,
+            is_announced: false,
+        });
         if table.len() > REMEMBERED
             && let Some(oldest) = table.iter().find(|job| job.exit().is_some()).map(|job| job.number)
         {
@@ -157,16 +185,20 @@ impl Interpreter<'_> {
                 child.run_and_or(&command)
             })?]
         };
-        self.state.last_job = children.last().map(|child| child.pid);
-        let is_pipefail = self.is_on(Opt::PipeFail);
-        self.now.jobs.add(children, command, is_pipefail);
+        self.add_job(children, command);
         self.state.status = 0;
         Ok(0)
+    }
+
+    pub(super) fn add_job(&mut self, children: Vec<Child>, command: &Arc<AndOr>) {
+        self.state.last_job = children.last().map(|child| child.pid);
+        self.now.jobs.add(children, command, self.state.options);
     }
 
     /// Takes a job that has ended out of the table, says so if an unusual signal ended it, and gives its status.
     pub fn reap(&mut self, job: &Job) -> Flow {
         self.now.jobs.remove(job.number);
+        self.reap_coprocess()?;
         match job.exit() {
             Some(exit @ Exit::Signal(Signal::TERM)) => self.note_child_ended().map(|()| exit.status()),
             Some(exit) => self.report_death(exit, job.pid(), || job.text()).map(|()| exit.status()),

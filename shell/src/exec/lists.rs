@@ -84,7 +84,9 @@ impl Interpreter<'_> {
         let pipes = self.now.substitution_pipes.len();
         let result = match &command.kind {
             CommandKind::Simple(simple) => self.checked(is_negated, |shell| {
-                shell.announce(command)?;
+                if !shell.announce(command)? {
+                    return Ok(0);
+                }
                 let status = shell.run_simple(command, simple, Place::Shell)?;
                 shell.set_status(status);
                 Ok(status)
@@ -95,14 +97,14 @@ impl Interpreter<'_> {
         result
     }
 
-    /// Makes `command` the current one, and runs the DEBUG trap.
+    /// Makes `command` the current one, runs the DEBUG trap, and says whether the command is to run.
     #[inline]
-    pub(super) fn announce(&mut self, command: &Arc<Command>) -> Flow<()> {
+    pub(super) fn announce(&mut self, command: &Arc<Command>) -> Flow<bool> {
         self.state.line = command.line;
         if !self.now.traps.is_any_running() {
             self.now.command = Some(Arc::clone(command));
         }
-        self.run_trap(Event::Debug)
+        self.run_debug_trap()
     }
 
     /// Sets `$?` and `PIPESTATUS` after a command that is no pipeline.

@@ -103,6 +103,9 @@ impl Interpreter<'_> {
     pub fn search(&self, name: &[u8], directories: Option<&[u8]>) -> Flow<Option<Vec<u8>>> {
         let mut plain = None;
         for candidate in self.candidates(name, directories) {
+            if self.is_ignored_program(&candidate)? {
+                continue;
+            }
             match self.examine(&candidate)? {
                 Ok(_) => return Ok(Some(candidate)),
                 Err(Errno::Denied) if plain.is_none() && self.is_file(&candidate)? => plain = Some(candidate),
@@ -125,6 +128,11 @@ impl Interpreter<'_> {
                 _ => path::join(directory, name),
             }
         })
+    }
+
+    /// Whether `EXECIGNORE` hides `path` from a search of `PATH`.
+    pub fn is_ignored_program(&self, path: &[u8]) -> Flow<bool> {
+        self.matches_list(self.state.variables.value(b"EXECIGNORE").unwrap_or_default(), path)
     }
 
     pub fn is_executable(&self, path: &[u8]) -> Flow<bool> {

@@ -7,7 +7,9 @@ mod admit;
 mod alias;
 mod compound;
 mod condition;
+mod coprocess;
 mod custom;
+mod debug;
 mod flow;
 mod function;
 mod host;
@@ -49,6 +51,7 @@ use crate::options::Opt;
 use crate::state::{FIRST_PID, Input, State};
 use crate::syntax::ast::{Command, Program};
 use crate::syntax::print;
+use coprocess::Coprocess;
 use jobs::Jobs;
 use lookup::Hashed;
 use process::{Disposition, Process};
@@ -117,6 +120,7 @@ pub struct Transient {
     substitution_pipes: Vec<i32>,
     /// The descriptors in which bash would keep what the redirections in force have replaced.
     backups: Vec<i32>,
+    coprocess: Option<Coprocess>,
     /// What approves the running command's use of the tree.
     guard: Option<Guard>,
 }
@@ -140,6 +144,7 @@ impl Transient {
             substitution_status: None,
             substitution_pipes: Vec::new(),
             backups: Vec::new(),
+            coprocess: None,
             guard: None,
         }
     }
@@ -211,6 +216,14 @@ impl Interpreter<'_> {
             }
             Opt::IgnoreEof if on => self.state.variables.store(b"IGNOREEOF", "10"),
             Opt::IgnoreEof => drop(self.state.variables.remove(0, b"IGNOREEOF")),
+            Opt::History if on => self.start_history()?,
+            Opt::ExtDebug => {
+                options.set(Opt::ErrTrace, on);
+                options.set(Opt::FuncTrace, on);
+                if on {
+                    self.state.start_argument_stack();
+                }
+            }
             Opt::Emacs if on => options.set(Opt::Vi, false),
             Opt::Vi if on => options.set(Opt::Emacs, false),
             Opt::Posix if on != options.is_on(Opt::Posix) => {

@@ -50,9 +50,7 @@ impl Interpreter<'_> {
         let mut children = Vec::with_capacity(count);
         let mut input = None;
         for (index, stage) in stages[..count].iter().enumerate() {
-            if let CommandKind::Simple(_) = stage.kind {
-                self.announce(stage)?;
-            }
+            let runs = !matches!(stage.kind, CommandKind::Simple(_)) || self.announce(stage)?;
             let mut fork = self.fork();
             prepare(&mut fork);
             if let Some(reader) = input.take() {
@@ -64,11 +62,12 @@ impl Interpreter<'_> {
                 fork.descriptors.replace(1, Some(writer));
                 input = Some(reader);
             }
-            let (stage, place) = (Arc::clone(stage), if stages.len() == 1 { Place::Job } else { Place::Stage });
-            children.push(fork.spawn(self.task, move |child| match &stage.kind {
-                CommandKind::Simple(simple) => child.run_simple(&stage, simple, place),
-                _ => child.run_forked_compound(&stage),
-            })?);
+            let place = if stages.len() == 1 { Place::Job } else { Place::Stage };
+            children.push(if runs {
+                fork.spawn_command(self.task, stage, place)?
+            } else {
+                fork.spawn(self.task, |_| Ok(0))?
+            });
         }
         Ok((children, input))
     }

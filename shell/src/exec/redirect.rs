@@ -185,6 +185,9 @@ impl Interpreter<'_> {
     }
 
     fn open_onto(&mut self, redirect: &Redirect, mode: FileMode, path: &[u8], undo: &mut Undo) -> Step {
+        if mode == FileMode::ReadWrite && number_of(redirect) == Some(1) && self.now.position.is_substitution {
+            return Err(Stop::unsupported("`1<>` inside `$(…)`, where bash forgets the 1,", "use `3<>FILE >&3`").into());
+        }
         let stream = match self.open_target(mode, path)? {
             Ok(stream) => stream,
             Err(failed) => return Ok(Err(failed)),
@@ -255,6 +258,7 @@ impl Interpreter<'_> {
             let mut forgotten = Undo::default();
             self.repoint(source, None, if was_open { undo } else { &mut forgotten });
             self.now.backups.truncate(self.now.backups.len() - forgotten.backups);
+            self.note_closed(source)?;
         }
         Ok(attached)
     }
@@ -272,6 +276,7 @@ impl Interpreter<'_> {
         };
         if let Some(number) = number {
             self.repoint(number, None, undo);
+            self.note_closed(number)?;
         }
         Ok(Ok(()))
     }

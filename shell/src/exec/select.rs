@@ -15,7 +15,9 @@ impl Interpreter<'_> {
     pub(super) fn run_select(&mut self, command: &Arc<Command>, menu: &For) -> Flow {
         self.state.line = command.line;
         self.trace_heading(command)?;
-        self.announce(command)?;
+        if !self.announce(command)? {
+            return Ok(0);
+        }
         let Some(items) = self.loop_words(command, menu)? else { return Ok(1) };
         if items.is_empty() {
             return Ok(0);
@@ -47,7 +49,7 @@ impl Interpreter<'_> {
 
     /// Runs the builtin `read`, and gives `REPLY` unless the input has ended.
     fn read_reply(&mut self) -> Flow<Option<Vec<u8>>> {
-        let status = crate::builtins::run_named(self, "read")?;
+        let status = crate::builtins::READ.call(self, &["read".into()])?;
         Ok((status == 0).then(|| self.state.variables.value(b"REPLY").unwrap_or_default().to_vec()))
     }
 

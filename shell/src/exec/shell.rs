@@ -58,7 +58,8 @@ impl Interpreter<'_> {
         let now = Transient::new(process, Position::top(self.now.position.depth));
         let descriptors =
             if handover == Handover::Child { self.descriptors.clone() } else { std::mem::take(&mut self.descriptors) };
-        let fork = Fork { call: Rc::clone(&self.call), state, descriptors, now };
+        let mut fork = Fork { call: Rc::clone(&self.call), state, descriptors, now };
+        fork.close_pipes_to(self.now.coprocess.as_ref());
         fork.run(self.task, |shell| shell.start_up(argv, &environment))
     }
 
@@ -66,6 +67,13 @@ impl Interpreter<'_> {
         let mut request = Request { is_login: argv[0].starts_with(b"-"), ..Request::default() };
         let operands = self.read_shell_options(&argv[1..], &mut request)?;
         self.import(environment)?;
+        if self.is_on(Opt::ExtDebug) {
+            return Err(Stop::unsupported(
+                "starting bash with `extdebug`, which loads a debugger,",
+                "use `shopt -s` inside",
+            )
+            .into());
+        }
         let (input, source, operands) = match operands {
             [commands, rest @ ..] if request.has_commands => (Input::Argument, &commands[..], rest),
             [] if request.has_commands => return Err(self.reject(b"-c: option requires an argument", 2)),
@@ -251,8 +259,14 @@ impl Interpreter<'_> {
             }
             Ok(text) => text,
         };
-        let frame =
-            Frame { kind: FrameKind::Script, name: b"main".to_vec(), source: path.into(), line: 0, outer: None };
+        let frame = Frame {
+            kind: FrameKind::Script,
+            name: b"main".to_vec(),
+            source: path.into(),
+            line: 0,
+            arguments: None,
+            outer: None,
+        };
         self.state.frame = Some(Arc::new(frame));
         let parsed = self.parse(&text, Source::FILE)?;
         self.run_lines(&parsed.program, parsed.error.as_deref(), Source::FILE)

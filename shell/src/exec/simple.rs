@@ -11,7 +11,8 @@ use crate::builtins::{self, Builtin};
 use crate::call::Denied;
 use crate::options::Opt;
 use crate::state::Function;
-use crate::syntax::ast::{Command, Redirect, SimpleCommand};
+use crate::syntax::ast::{Argument, Command, Redirect, SimpleCommand};
+use crate::syntax::{Origin, parse_assignment};
 use crate::variables::{ScopeKind, Text, Variable};
 
 /// Where a simple command runs.
@@ -46,6 +47,8 @@ impl Interpreter<'_> {
     pub(super) fn run_simple(&mut self, command: &Arc<Command>, simple: &SimpleCommand, place: Place) -> Flow {
         self.task.budget().count_command()?;
         self.now.substitution_status = None;
+        let rearranged = self.is_on(Opt::Keyword).then(|| self.with_keywords(command, simple));
+        let simple = rearranged.as_ref().unwrap_or(simple);
         if place == Place::Job {
             self.state.subshell_level += 1;
         }
@@ -64,6 +67,23 @@ impl Interpreter<'_> {
         }
         self.state.last_argument = arguments.fields.pop().unwrap_or_default();
         result
+    }
+
+    /// `simple` as `set -k` reads it: each argument that looks like an assignment is one.
+    #[cold]
+    fn with_keywords(&self, command: &Command, simple: &SimpleCommand) -> SimpleCommand {
+        let origin = Origin { first_line: command.line, ..self.word_origin() };
+        let mut rearranged = SimpleCommand { assignments: simple.assignments.clone(), arguments: Vec::new() };
+        for argument in &simple.arguments {
+            match argument {
+                Argument::Assignment(assignment) => rearranged.assignments.push(assignment.clone()),
+                Argument::Word(word) => match parse_assignment(word.text(), origin) {
+                    Some(assignment) => rearranged.assignments.push(assignment),
+                    None => rearranged.arguments.push(argument.clone()),
+                },
+            }
+        }
+        rearranged
     }
 
     /// Runs assignments and redirections that have no command.
@@ -104,6 +124,9 @@ impl Interpreter<'_> {
                     Place::Stage => self.count_subshell(),
                     Place::Job => self.now.fatal_status = 1,
                     Place::Shell => {}
+                }
+                if has_prefix && matches!(target, Target::Builtin(_)) && builtins::assigns_past_prefix(fields) {
+                    self.state.variables.open_prefix();
                 }
                 // Only a command that runs in the shell makes it try the locale of the prefix.
                 for assignment in simple.assignments.iter().filter(|assignment| assignment.name[..] == *b"LC_ALL") {
@@ -170,12 +193,12 @@ impl Interpreter<'_> {
         let is_external = matches!(target, Target::External(_));
         // Bash redirects for a program after it has forked, so what that assigns or gets wrong stays in the child.
         let outer = (is_external && !setting.is_last && !redirect::are_plain(setting.redirects))
-            .then(|| (self.state.clone(), self.descriptors.clone()));
+            .then(|| (self.state.clone(), self.descriptors.clone(), self.now.jobs.substitution.clone()));
         let result = self
             .without_prefix(setting, |shell| shell.plan(setting.redirects))
             .and_then(|plan| self.admit_and_run(target, fields, plan, setting));
         if let Some(outer) = outer {
-            (self.state, self.descriptors) = outer;
+            (self.state, self.descriptors, self.now.jobs.substitution) = outer;
         }
         match result {
             Err(Unwind::Abandon) if is_external => Ok(None),
@@ -232,7 +255,10 @@ impl Interpreter<'_> {
                 self.at(position, |shell| builtin.call(shell, fields))
             }
             Target::Builtin(builtin) => self.tapped(|shell| builtin.call(shell, fields)),
-            Target::External(external) => self.tapped(|shell| shell.run_external(external, fields)),
+            Target::External(external) => {
+                let status = self.tapped(|shell| shell.run_external(external, fields))?;
+                self.reap_coprocess().map(|()| status)
+            }
         }
     }
 

@@ -8,6 +8,7 @@ use wentle_runtime::{Exit, Halt, Job, Signal, Task};
 
 use super::redirect::Lasting;
 use super::signal;
+use super::simple::Place;
 use super::{Event, Flow, Interpreter, Position, Transient, Unwind};
 use crate::call::Call;
 use crate::state::State;
@@ -51,6 +52,15 @@ impl Fork {
         }
     }
 
+    /// Starts one command on a task of its own.
+    pub(super) fn spawn_command(self, task: Task<'_>, command: &Arc<Command>, place: Place) -> Flow<Child> {
+        let command = Arc::clone(command);
+        self.spawn(task, move |child| match &command.kind {
+            CommandKind::Simple(simple) => child.run_simple(&command, simple, place),
+            _ => child.run_forked_compound(&command),
+        })
+    }
+
     /// Starts `body` on a task of its own.
     pub(super) fn spawn(
         self,
@@ -69,7 +79,15 @@ impl Fork {
 }
 
 impl Interpreter<'_> {
+    #[inline]
     pub(super) fn fork(&self) -> Fork {
+        let mut fork = self.fork_for_substitution();
+        fork.close_pipes_to(self.now.coprocess.as_ref());
+        fork
+    }
+
+    /// Unlike other subshells, a substitution keeps the pipes to a coprocess.
+    pub(super) fn fork_for_substitution(&self) -> Fork {
         let now = Transient {
             is_first_shell: false,
             has_prefix: false,
@@ -87,6 +105,7 @@ impl Interpreter<'_> {
             substitution_status: None,
             substitution_pipes: Vec::new(),
             backups: self.now.backups.clone(),
+            coprocess: None,
             guard: None,
         };
         Fork { call: Rc::clone(&self.call), state: self.state.clone(), descriptors: self.descriptors.clone(), now }

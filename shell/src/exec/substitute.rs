@@ -65,7 +65,7 @@ impl Interpreter<'_> {
     fn capture(&mut self, body: impl FnOnce(&mut Interpreter<'_>) -> Flow) -> Flow<Vec<u8>> {
         let output = Rc::new(RefCell::new((Vec::new(), self.task.budget().reservation())));
         let (closing, open) = wentle_runtime::pipe();
-        let mut fork = self.fork();
+        let mut fork = self.fork_for_substitution();
         fork.descriptors.replace(1, Some(Stream::of_sink(Capture { output: Rc::clone(&output), _open: open })));
         if !self.is_on(Opt::InheritErrExit) {
             fork.state.options.set(Opt::ErrExit, false);
@@ -112,7 +112,7 @@ impl Interpreter<'_> {
     /// Starts `<(…)` or `>(…)`, and gives the name of its pipe.
     pub fn substitute_process(&mut self, direction: Direction, list: &Arc<List>) -> Flow<Vec<u8>> {
         let (reader, writer) = Stream::pipe();
-        let mut fork = self.fork();
+        let mut fork = self.fork_for_substitution();
         let own_end = match direction {
             Direction::Input => {
                 fork.descriptors.replace(1, Some(writer));
@@ -133,10 +133,17 @@ impl Interpreter<'_> {
         self.state.last_job = Some(child.pid);
         self.now.jobs.substitution = Some(child);
 
-        let descriptor = self.free_descriptor((4..=FIRST_PIPE).rev().chain(3..));
+        let descriptor = self.free_pipe_descriptor(None);
         self.descriptors.replace(descriptor, Some(own_end));
         self.now.substitution_pipes.push(descriptor);
         Ok(bytes!["/dev/fd/", descriptor])
+    }
+
+    /// The descriptor that bash gives the end of a pipe. It counts down, from below `taken` if that is given.
+    pub(super) fn free_pipe_descriptor(&self, taken: Option<i32>) -> i32 {
+        let next = taken.map_or(0, |taken| taken.saturating_add(1)).max(FIRST_PIPE + 1);
+        let low = (3..=FIRST_PIPE).rev().filter(|&low| taken.is_none_or(|taken| low < taken && taken <= FIRST_PIPE));
+        self.free_descriptor(low.chain(next..))
     }
 
     /// Closes the pipes of the process substitutions after the first `kept`.

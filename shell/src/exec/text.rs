@@ -46,7 +46,8 @@ impl Interpreter<'_> {
         held.grow(tree_size(text.len()))?;
         self.task.tick_by(text.len() / 8)?;
         let text = &*if text.contains(&0) { Cow::Owned(text.replace(b"\0", b"")) } else { Cow::Borrowed(text) };
-        let parsed = match syntax::parse(text, Origin { name: self.state.source_name(), context, first_line }) {
+        let parse = if self.is_on(Opt::Posix) { syntax::parse_posix } else { syntax::parse };
+        let parsed = match parse(text, Origin { name: self.state.source_name(), context, first_line }) {
             Ok(program) => Parsed { program, error: None, _held: held },
             Err(error) if error.kind == SyntaxErrorKind::TooDeep => {
                 return Err(
@@ -91,7 +92,14 @@ impl Interpreter<'_> {
     /// Runs the content of the file `path` in this shell, as `source` does.
     pub fn run_sourced(&mut self, path: &[u8], text: &[u8], arguments: &[Vec<u8>]) -> Flow {
         let (name, line, outer) = (b"source".to_vec(), self.state.line, self.state.frame.clone());
-        let frame = Frame { kind: FrameKind::Source, name, source: path.into(), line, outer: outer.clone() };
+        let noted = if arguments.is_empty() {
+            self.state.start_argument_stack();
+            Some([path.to_vec()][..].into())
+        } else {
+            self.is_on(Opt::ExtDebug).then(|| arguments.into())
+        };
+        let frame =
+            Frame { kind: FrameKind::Source, name, source: path.into(), line, arguments: noted, outer: outer.clone() };
         self.state.frame = Some(Arc::new(frame));
         let _held = self.hold(arguments)?;
         let given = (!arguments.is_empty()).then(|| arguments.into());
@@ -123,7 +131,7 @@ impl Interpreter<'_> {
             if source.may_have_aliases && self.has_alias(&program.source, line) {
                 return self.run_rest(program, read, source);
             }
-            self.echo_input(program, &mut read, line.span.end)?;
+            self.take_input(program, &mut read, line.list.span.end.max(line.span.end), source)?;
             if let Some(message) = line.extglob_error.as_ref().filter(|_| !self.is_on(Opt::ExtGlob)) {
                 return self.syntax_error(message, 2);
             }
@@ -138,9 +146,9 @@ impl Interpreter<'_> {
             }
         }
         let Some(error) = error else {
-            return self.echo_input(program, &mut read, program.source.len()).map(|()| status);
+            return self.take_input(program, &mut read, program.source.len(), source).map(|()| status);
         };
-        self.echo_input(program, &mut read, error.span.end)?;
+        self.take_input(program, &mut read, error.span.end, source)?;
         let status = self.syntax_error(&error.message, error.status)?;
         if error.ends_shell || error.drops_line && self.now.position.is_subshell {
             return Err(Unwind::Exit(status));
@@ -226,12 +234,15 @@ impl Interpreter<'_> {
         if self.now.traps.is_any_running() { Ok(status) } else { self.special_failure(status) }
     }
 
-    /// Moves `read` to the end of the line that `through` is in, and prints what it passes if `set -v` is on.
-    fn echo_input(&self, program: &Program, read: &mut usize, through: usize) -> Flow<()> {
+    /// Moves `read` to the end of the line that `through` is in. What it passes is for `set -v` and the history.
+    fn take_input(&mut self, program: &Program, read: &mut usize, through: usize, origin: Source<'_>) -> Flow<()> {
         let source = &program.source[..];
         let from = through.saturating_sub(1).clamp(*read, source.len());
         let end = memchr::memchr(b'\n', &source[from..]).map_or(source.len(), |at| from + at + 1);
         let text = &source[std::mem::replace(read, end)..end];
+        if self.is_on(Opt::History) && origin.is_main() {
+            self.record_input(text, !origin.may_have_aliases && self.expands_aliases())?;
+        }
         if text.is_empty() || !self.is_on(Opt::Verbose) {
             return Ok(());
         }
@@ -261,6 +272,11 @@ pub(super) struct Source<'a> {
 impl<'a> Source<'a> {
     pub(super) const ARGUMENT: Self = Self::string("-c", 1);
     pub(super) const FILE: Self = Self { reader: Reader::File, ..Self::string("", 1) };
+
+    /// Whether this is the shell's own input, and not the text of an `eval`, a trap or a sourced file.
+    fn is_main(self) -> bool {
+        self.reader == Reader::File || self.context == Self::ARGUMENT.context
+    }
 
     pub(super) const fn string(context: &'a str, first_line: u32) -> Self {
         Self { reader: Reader::String, context, first_line, may_have_aliases: true }

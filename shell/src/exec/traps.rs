@@ -169,15 +169,16 @@ impl Interpreter<'_> {
     /// Runs the trap on `event`, if there is one and it is not running already. `$?` stays as it is.
     #[inline]
     pub(super) fn run_trap(&mut self, event: Event) -> Flow<()> {
-        if self.now.traps.is_armed(event) { self.run_action(event) } else { Ok(()) }
+        if self.now.traps.is_armed(event) { self.run_action(event).map(drop) } else { Ok(()) }
     }
 
+    /// Gives the status of the action.
     #[cold]
-    fn run_action(&mut self, event: Event) -> Flow<()> {
+    pub(super) fn run_action(&mut self, event: Event) -> Flow {
         let traps = &mut self.now.traps;
         let is_signal = matches!(event, Event::Signal(_));
         let Some(action) = traps.action(event).filter(|_| is_signal || !traps.is_running(event)).cloned() else {
-            return Ok(());
+            return Ok(0);
         };
         let running = traps.running;
         traps.running |= event.bit();
@@ -189,7 +190,7 @@ impl Interpreter<'_> {
         self.now.traps.running = running;
         (self.state.status, self.state.pipe_status, self.state.line, self.now.substitution_status) = saved;
         self.state.last_argument = last_argument;
-        result.map(drop).map_err(|unwind| unwind.with_jump_status(|_| self.state.status))
+        result.map_err(|unwind| unwind.with_jump_status(|_| self.state.status))
     }
 
     /// Acts on the signals that arrived during the last command.

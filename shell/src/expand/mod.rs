@@ -131,6 +131,16 @@ impl<'t> Interpreter<'t> {
         Ok(Pattern::new(text, options.extglob(extglob).fold_case(self.is_on(Opt::NoCaseMatch)))?)
     }
 
+    /// Whether `text` matches one of the patterns in a list with colons between them, such as `EXECIGNORE`.
+    pub fn matches_list(&self, patterns: &[u8], text: &[u8]) -> Flow<bool> {
+        for pattern in patterns.split(|&byte| byte == b':').filter(|pattern| !pattern.is_empty()) {
+            if self.compile_pattern(pattern, self.is_on(Opt::ExtGlob))?.matches(text, self.task)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// The right side of `=~`, in which backslashes protect what was quoted.
     pub fn expand_regex(&mut self, word: &Word) -> Flow<Vec<u8>> {
         Ok(self.expand_parts(&word.parts, Purpose::Pattern, Quoting::None)?.protected(push_quoted_regex))

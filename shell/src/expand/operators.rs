@@ -224,9 +224,9 @@ impl<'t> Interpreter<'t> {
             Subject::Elements(Value::Indexed(array), _) => {
                 array.iter_from(start).take(most).map(|(_, value)| value.clone()).collect()
             }
-            // Bash counts an associative array's values from 1, and takes 0 as 1.
+            // Bash counts an associative array's values from 1, and takes 0 as 1, for the length too.
             Subject::Elements(value, _) => {
-                value.values().into_iter().skip((start - 1).max(0) as usize).take(most).collect()
+                value.values().into_iter().skip((start - 1).max(0) as usize).take(most.max(1)).collect()
             }
             _ => {
                 let all = std::iter::once(&*self.state.name).chain(self.state.positional.iter().map(|text| &text[..]));

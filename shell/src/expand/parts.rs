@@ -4,6 +4,7 @@ use super::buffer::{Buffer, Origin, Purpose};
 use crate::exec::{Flow, Interpreter};
 use crate::options::Opt;
 use crate::syntax::ast::Part;
+use crate::syntax::reread_as_posix;
 use crate::variables::Text;
 
 /// The home of the one user that there is.
@@ -66,6 +67,13 @@ impl<'t> Interpreter<'t> {
                 None => Ok(buffer.push(Origin::Literal, &[b"~", &prefix[..]].concat())?),
             },
             Part::Variable(name) => self.push_variable(name, quoting, buffer),
+            Part::Parameter(parameter)
+                if self.is_on(Opt::Posix)
+                    && quoting == Quoting::Double
+                    && let Some(word) = reread_as_posix(parameter, self.word_origin()) =>
+            {
+                self.push_parts(&word.parts, quoting, buffer)
+            }
             Part::Parameter(parameter) => self.push_parameter(parameter, quoting, buffer),
             Part::Command(list) => buffer.push_result(quoting, &self.substitute_command(list)?),
             Part::Backticks(backticks) => buffer.push_result(quoting, &self.substitute_backticks(backticks)?),

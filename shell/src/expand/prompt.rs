@@ -49,7 +49,7 @@ impl Interpreter<'_> {
             [b'h' | b'H', ..] => b"wentle".into(),
             [b'l', ..] => b"tty".into(),
             [b'j' | b'#', ..] => b"0".into(),
-            [b'!', ..] => b"1".into(),
+            [b'!', ..] => self.state.history.last_number().to_string().into(),
             [b'v', ..] => b"5.2".into(),
             [b'V', ..] => b"5.2.37".into(),
             [b's', ..] => path::file_name(&self.state.name).into(),

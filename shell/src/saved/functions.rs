@@ -86,7 +86,9 @@ impl Definitions {
 
     fn parse(text: &[u8], first_line: u32) -> Self {
         // The lines before a syntax error have run.
-        let program = syntax::parse(text, Origin { first_line, ..Origin::CALL }).unwrap_or_else(|error| error.before);
+        let origin = Origin { first_line, ..Origin::CALL };
+        let parsed = syntax::parse(text, origin).or_else(|error| syntax::parse_posix(text, origin).map_err(|_| error));
+        let program = parsed.unwrap_or_else(|error| error.before);
         let mut definitions = Self { text: Arc::clone(&program.source), found: BTreeMap::new() };
         let ControlFlow::Continue(()) = wentle_runtime::grow_stack(|| walk_program(&mut definitions, &program));
         definitions

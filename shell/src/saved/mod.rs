@@ -11,7 +11,7 @@ pub use codec::{Decoded, Decoder, Encoder, require};
 use wentle_vfs::path;
 
 use crate::StateError;
-use crate::builtins::{Cluster, Limit, Recipe};
+use crate::builtins::{Cluster, History, Limit, Recipe};
 use crate::options::{Family, Opt, Options};
 use crate::state::{Input, State};
 use crate::variables::{Text, Variables};
@@ -37,12 +37,14 @@ impl State {
             completions,
             disabled,
             limits,
+            history,
             umask,
             status,
             pipe_status,
             last_argument,
             subshell_level,
             input,
+            first_arguments: _,
             last_job: _,
             pid: _,
             line: _,
@@ -72,6 +74,7 @@ impl State {
             out.number(limit.soft);
             out.number(limit.hard);
         });
+        history.save(&mut out);
         out.number(*umask);
         out.number(*status);
         out.bytes(pipe_status);
@@ -100,6 +103,7 @@ impl State {
             limits: Arc::new(
                 from.list(|from| Ok((from.number()?, Limit { soft: from.number()?, hard: from.number()? })))?,
             ),
+            history: Arc::new(History::restore(&mut from)?),
             umask: from.number()?,
             status: from.number()?,
             pipe_status: from.bytes()?.to_vec(),

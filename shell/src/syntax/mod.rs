@@ -12,7 +12,7 @@ mod word;
 
 use std::sync::Arc;
 
-use ast::{ArrayElement, Parameter, Part, Program, Reference, Span, Word};
+use ast::{ArrayElement, Assignment, Parameter, Part, Program, Reference, Span, Word};
 pub use error::{Origin, SyntaxError, SyntaxErrorKind};
 pub use grammar::decode_ansi_c;
 pub use grammar::input::Joined;
@@ -26,10 +26,40 @@ pub const MAX_NESTING: usize = 200;
 
 /// Parses a call, a script or the argument of `eval`.
 pub fn parse(text: &[u8], origin: Origin<'_>) -> Result<Program, Box<SyntaxError>> {
-    reading(text, origin, |i, _| match list::program(i) {
+    reading(text, origin, |i, _| program(i))
+}
+
+/// Like [`parse`], in POSIX mode, where the apostrophe in `"${name:-it's}"` opens no quote.
+pub fn parse_posix(text: &[u8], origin: Origin<'_>) -> Result<Program, Box<SyntaxError>> {
+    reading(text, origin, |i, _| program(in_posix_mode(i)))
+}
+
+/// Whether [`parse_posix`] may read `text` in another way than [`parse`].
+pub fn depends_on_posix(text: &[u8]) -> bool {
+    text.contains(&b'\'')
+        && reading(text, Origin::CALL, |i, _| {
+            drop(program(in_posix_mode(i)));
+            i.state.has_plain_apostrophe
+        })
+}
+
+/// What a quoted `${…}` becomes in POSIX mode, if it ends earlier there, as `"${x:-'a}'}"` does.
+pub fn reread_as_posix(parameter: &Parameter, origin: Origin<'_>) -> Option<Word> {
+    let text = Some(parameter.source.text()).filter(|text| text.contains(&b'\''))?;
+    let word = reading(text, origin, |i, whole| word_at(in_posix_mode(i), whole, Place::DoubleQuotes).ok());
+    word.filter(|word| word.parts.len() > 1)
+}
+
+fn in_posix_mode<'i, 'a>(i: &'i mut Input<'a>) -> &'i mut Input<'a> {
+    i.state.is_posix = true;
+    i
+}
+
+fn program(i: &mut Input<'_>) -> Result<Program, Box<SyntaxError>> {
+    match list::program(i) {
         (program, None) => Ok(program),
         (before, Some(fault)) => Err(fault.into_error(i, before)),
-    })
+    }
 }
 
 /// Whether bash would read another line after `text`, which ends in a newline and gave `program` and `error`.
@@ -55,6 +85,11 @@ pub fn parse_field(text: &[u8], origin: Origin<'_>) -> Word {
 /// A mistake in it becomes an [`ast::Part::Invalid`].
 pub fn parse_template(text: &[u8], origin: Origin<'_>) -> Word {
     lone_word(text, origin, Place::HereDocument)
+}
+
+/// Parses a word that looks like an assignment as one.
+pub fn parse_assignment(text: &[u8], origin: Origin<'_>) -> Option<Assignment> {
+    reading(text, origin, |i, whole| assignment::shape(i, whole)?.assign(i, 0, None).ok())
 }
 
 /// Parses `name` or `name[subscript]`.

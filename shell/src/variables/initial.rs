@@ -16,7 +16,11 @@ const DEFAULT_ENVIRONMENT: [(&str, &str); 4] =
     [("HOME", "/home/agent"), ("USER", "agent"), ("PATH", "/usr/bin:/bin"), ("LC_ALL", "C.UTF-8")];
 
 /// What bash sets unless the environment has it.
-const FALLBACKS: [(&str, &str); 8] = [
+const FALLBACKS: [(&str, &str); 9] = [
+    (
+        "BASH_LOADABLES_PATH",
+        "/usr/local/lib/bash:/usr/lib/bash:/opt/local/lib/bash:/usr/pkg/lib/bash:/opt/pkg/lib/bash:.",
+    ),
     ("HOSTNAME", "wentle"),
     ("HOSTTYPE", "x86_64"),
     ("MACHTYPE", MACHINE),
@@ -44,8 +48,8 @@ const SPECIAL: [(&str, Special, Option<ArrayKind>, Attributes); 24] = [
     ("BASHOPTS", Special::BashOptions, None, READONLY),
     ("BASHPID", Special::ProcessId, None, INTEGER),
     ("BASH_ALIASES", Special::Aliases, Some(ArrayKind::Associative), PLAIN),
-    ("BASH_ARGC", Special::NoArguments, Some(ArrayKind::Indexed), PLAIN),
-    ("BASH_ARGV", Special::NoArguments, Some(ArrayKind::Indexed), PLAIN),
+    ("BASH_ARGC", Special::ArgumentCounts, Some(ArrayKind::Indexed), PLAIN),
+    ("BASH_ARGV", Special::Arguments, Some(ArrayKind::Indexed), PLAIN),
     ("BASH_ARGV0", Special::ShellName, None, PLAIN),
     ("BASH_CMDS", Special::HashedCommands, Some(ArrayKind::Associative), PLAIN),
     ("BASH_COMMAND", Special::Command, None, PLAIN),

@@ -105,6 +105,14 @@ impl Variables {
         scope.saved_options
     }
 
+    /// Lets what is assigned to the variables of the innermost scope reach those that they hide, as in `x=1 let x=2`.
+    pub fn open_prefix(&mut self) {
+        let tables = self.scopes.last_mut().and_then(|scope| scope.table.as_mut());
+        for variable in tables.into_iter().flat_map(|table| Arc::make_mut(table).entries.values_mut()) {
+            variable.attributes.insert(Attributes::WRITES_THROUGH);
+        }
+    }
+
     pub fn save_options(&mut self, level: Level, options: Options) {
         self.scopes[level].saved_options.get_or_insert_with(|| Box::new(options));
     }
@@ -209,9 +217,10 @@ impl Variables {
         self.update(level, name, |variable, _| variable.value = Value::Scalar(value.into()));
     }
 
-    /// Stores a global array whatever the variable's attributes say, as the shell does for `BASH_REMATCH`.
+    /// Replaces a global variable, attributes and all, with an array, as the shell does for `BASH_REMATCH`.
     pub fn store_array(&mut self, name: &[u8], values: impl IntoIterator<Item = Text>) {
-        self.update(0, name, |variable, meter| variable.value = Value::Indexed(Arc::new(Indexed::of(values, meter))));
+        let value = Value::Indexed(Arc::new(Indexed::of(values, &self.meter)));
+        self.insert(0, name, Variable::new(value, Attributes::NONE));
     }
 
     /// The variables of one scope, in no order.

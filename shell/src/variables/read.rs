@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::{ArrayKind, Level, Text, Value, Variable, is_identifier, print};
+use super::{ArrayKind, Level, Special, Text, Value, Variable, is_identifier, print};
 use crate::exec::{Flow, Interpreter, Unwind};
 use crate::options::Opt;
 use crate::syntax::ast::{Reference, Subscript, Word};
@@ -91,6 +91,11 @@ impl Interpreter<'_> {
     pub fn variable_at(&mut self, place: &Place) -> Variable {
         let mut variable = self.state.variables.at(place.level, &place.name).cloned().unwrap_or_default();
         if let Some(special) = variable.special {
+            if matches!(special, Special::ArgumentCounts | Special::Arguments)
+                && self.state.variables.function_level().is_none()
+            {
+                self.state.start_argument_stack();
+            }
             variable.value = self.special_value(special);
         }
         variable

@@ -15,6 +15,8 @@ use crate::state::FrameKind;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Special {
     Aliases,
+    ArgumentCounts,
+    Arguments,
     BashOptions,
     CallLines,
     CallSources,
@@ -28,8 +30,7 @@ pub enum Special {
     HistoryNumber,
     LastArgument,
     Line,
-    /// `BASH_ARGC` and `BASH_ARGV`, which only a debugger fills.
-    NoArguments,
+
     PipeStatus,
     ProcessId,
     Random,
@@ -43,7 +44,7 @@ pub enum Special {
 impl Special {
     /// Whether `unset` refuses it.
     pub fn is_permanent(self) -> bool {
-        matches!(self, Self::CallLines | Self::CallSources | Self::NoArguments)
+        matches!(self, Self::CallLines | Self::CallSources | Self::ArgumentCounts | Self::Arguments)
     }
 
     /// Whether `local` refuses its name, and `declare` and a list fail to assign it.
@@ -80,7 +81,7 @@ impl Variables {
 }
 
 impl Interpreter<'_> {
-    pub(super) fn special_value(&mut self, special: Special) -> Value {
+    pub fn special_value(&mut self, special: Special) -> Value {
         let (process, state) = (self.process_id(), &self.state);
         let meter = state.variables.meter();
         let number = |number: i64| Value::Scalar(Text::number(number));
@@ -94,6 +95,10 @@ impl Interpreter<'_> {
         match special {
             Special::Aliases => table(&mut state.aliases.iter()),
             Special::HashedCommands => table(&mut self.hashed().iter().map(|entry| (&entry.name, &entry.path))),
+            Special::ArgumentCounts => list(&mut state.argument_stack().map(|words| Text::number(words.len() as i64))),
+            Special::Arguments => {
+                list(&mut state.argument_stack().flat_map(|words| words.iter().rev()).map(|word| Text::new(word)))
+            }
             Special::BashOptions => text(&state.options.names(Family::Shopt)),
             Special::CallLines => list(&mut state.frames().map(|frame| Text::number(frame.line.into()))),
             Special::CallSources => list(&mut state.frames().map(|frame| Text::new(&frame.source))),
@@ -109,10 +114,11 @@ impl Interpreter<'_> {
             }
             Special::FunctionNames => Value::UnsetArray(ArrayKind::Indexed),
             Special::Groups => list(&mut ["1000".into()].into_iter()),
+            Special::HistoryNumber if self.is_on(Opt::History) => number(state.history.last_number() as i64),
             Special::HistoryNumber => number(0),
             Special::LastArgument => text(&state.last_argument),
             Special::Line => number(state.line.into()),
-            Special::NoArguments => list(&mut std::iter::empty()),
+
             Special::PipeStatus => list(&mut state.pipe_status.iter().map(|&status| Text::number(status.into()))),
             Special::ProcessId => number(process.into()),
             Special::Random => number(self.state.variables.memory.random.next(process).into()),
@@ -165,6 +171,8 @@ impl Interpreter<'_> {
         let value = self.state.variables.value(name);
         match name {
             b"GLOBIGNORE" if value != Some(b"") => self.state.options.set(Opt::DotGlob, value.is_some()),
+            b"BASH_COMPAT" => return self.check_compatibility(value.unwrap_or_default()),
+            b"HISTSIZE" => self.history_size_changed(),
             b"OPTIND" => self.option_index_changed(),
             b"BASH_XTRACEFD" => return self.check_trace_descriptor(),
             b"PATH" => self.now.hashed = Default::default(),
@@ -175,6 +183,22 @@ impl Interpreter<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Accepts a `BASH_COMPAT` only if it asks for this version of bash.
+    fn check_compatibility(&self, level: &[u8]) -> Flow<()> {
+        let version = match *level {
+            [] => return Ok(()),
+            [major, minor] | [major, b'.', minor] if minor.is_ascii_digit() => [major, minor],
+            _ => *b"00",
+        };
+        match &version {
+            b"52" => Ok(()),
+            older if (b"31"..b"52").contains(&older) => {
+                Err(Stop::unsupported("an older BASH_COMPAT", "leave it unset").into())
+            }
+            _ => self.error([b"BASH_COMPAT: ", level, b": compatibility value out of range"].concat()),
+        }
     }
 
     /// Remembers the charset if `name` may have changed it.

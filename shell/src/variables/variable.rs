@@ -108,6 +108,9 @@ impl Attributes {
     pub const FROM_PREFIX: Self = Self(1 << 8);
     /// Assigned before a command that exported it or made it readonly, and so to be kept. It has no letter.
     pub const OUTLIVES_PREFIX: Self = Self(1 << 9);
+    /// Assigned before a builtin whose own assignments reach the variable outside too. It has no letter.
+    pub const WRITES_THROUGH: Self = Self(1 << 10);
+
     pub const CASES: Self = Self::CAPITALIZED.with(Self::LOWER).with(Self::UPPER);
     /// Those that change a value as it is assigned.
     pub const CONVERTING: Self = Self::INTEGER.with(Self::CASES);
@@ -168,7 +171,10 @@ impl Variable {
     /// Whether assigning it only replaces its text.
     #[inline]
     pub fn is_plain_scalar(&self) -> bool {
-        let matters = Attributes::CONVERTING.with(Attributes::NAMEREF).with(Attributes::READONLY);
+        let matters = Attributes::CONVERTING
+            .with(Attributes::NAMEREF)
+            .with(Attributes::READONLY)
+            .with(Attributes::WRITES_THROUGH);
         matches!(self.value, Value::Scalar(_)) && self.special.is_none() && !self.attributes.any(matters)
     }
 

@@ -100,7 +100,7 @@ impl Interpreter<'_> {
     }
 
     /// Makes `name` an array of `values`, as `read -a` does. With an `origin`, the other elements stay.
-    pub fn set_array(&mut self, name: &[u8], origin: Option<i64>, values: Vec<Text>) -> Flow<bool> {
+    pub fn set_array(&mut self, name: &[u8], origin: Option<i64>, values: Vec<Text>, write: Write<'_>) -> Flow<bool> {
         let Some(place) = self.array_place(name)? else { return Ok(false) };
         self.state.variables.update(place.level, &place.name, |variable, meter| {
             if origin.is_none() {
@@ -111,7 +111,7 @@ impl Interpreter<'_> {
         let origin = origin.unwrap_or(0);
         for (offset, value) in (0..).zip(values) {
             self.task.tick()?;
-            self.put(&place, Some(Key::Index(origin.saturating_add(offset))), value, Write::default())?;
+            self.put(&place, Some(Key::Index(origin.saturating_add(offset))), value, write)?;
         }
         Ok(true)
     }
@@ -161,10 +161,22 @@ impl Interpreter<'_> {
             return self.variable_changed(name).map(|()| true);
         }
         match self.resolve(name)? {
-            Resolved::Variable(place) => self.write_at(&place, None, value, write),
+            Resolved::Variable(place) => {
+                if let Some(hidden) = self.hidden_by_open_prefix(&place) {
+                    self.write_at(&hidden, None, value.clone(), write)?;
+                }
+                self.write_at(&place, None, value, write)
+            }
             Resolved::Element(reference) => self.write_reference(&reference, value, write),
             Resolved::Nowhere => Ok(false),
         }
+    }
+
+    fn hidden_by_open_prefix(&self, place: &Place) -> Option<Place> {
+        let variables = &self.state.variables;
+        variables.at(place.level, &place.name).filter(|found| found.attributes.any(Attributes::WRITES_THROUGH))?;
+        let level = variables.find_from(place.level.checked_sub(1)?, &place.name).map_or(0, |(level, _)| level);
+        Some(Place { level, name: place.name.clone() })
     }
 
     /// Assigns the element that was written as `source`.

@@ -249,9 +249,7 @@ fn what_would_be_refused_is_found_wherever_it_is() {
             "bash -c 'if'",
             "ls | xargs chown me",
             "python3 x.py",
-            "history",
-            "set -k",
-            "coproc cat",
+            "shopt -s compat31",
             "awk -M 1 \"$(:)\"",
         ],
     );
@@ -319,6 +317,12 @@ fn a_span_is_the_narrowest_text_that_is_written_in_the_call() {
         let write = report.findings().iter().find(|finding| finding.fact().name() == "write").unwrap();
         assert_eq!((&call[write.span()], write.line()), (written, line), "{call}");
     }
+}
+
+#[test]
+fn what_the_check_does_not_follow_is_unknown() {
+    let hidden_by_posix = r#"sh -c 'echo "${u:-'\''}"; rm f; echo "'\''}"'"#;
+    assert_verdicts(Verdict::Unknown, &["history -w f", "coproc cat", "set -k", "jobs -x rm f", hidden_by_posix]);
 }
 
 #[test]

@@ -118,7 +118,7 @@ fn bad_changes_are_named_and_change_nothing() {
         (shell.set_variable("a", "x".repeat(5 << 20)), "memory"),
         (shell.set_option("nosuch", true), "no option"),
         (shell.set_option("noexec", true), "between calls"),
-        (shell.set_option("extdebug", true), "not supported"),
+        (shell.set_option("compat31", true), "not supported"),
         (shell.set_current_dir("file"), "Not a directory"),
         (shell.define_function("f() { :; }; rm file"), "one definition"),
         (shell.define_function("f() {"), "syntax error"),

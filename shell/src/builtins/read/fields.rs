@@ -34,11 +34,14 @@ impl<'a> Splitter<'a> {
             self.at += self.character().len();
         }
         let field = self.line.value(start..self.at);
+        let end = self.at;
         self.skip_blanks();
-        if self.is_at_separator() {
-            self.at += self.character().len();
-            self.skip_blanks();
-        }
+        // After blanks bash looks at one byte only, and so can cut a character in two.
+        self.at += match self.line.text.get(self.at) {
+            Some(byte) if self.at > end => usize::from(self.separators.contains(byte) && !self.is_escaped()),
+            _ => self.character().len(),
+        };
+        self.skip_blanks();
         field
     }
 

@@ -12,7 +12,7 @@ use self::line::{End, Request};
 use super::arguments::Options;
 use super::{Args, Builtin, Failure, Outcome, not_an_identifier, number};
 use crate::exec::Interpreter;
-use crate::variables::{Text, is_identifier};
+use crate::variables::{Text, Write, is_identifier};
 
 pub static READ: Builtin = Builtin::new(
     "read",
@@ -121,7 +121,7 @@ fn assign_array(shell: &mut Interpreter<'_>, name: &[u8], mut splitter: Splitter
         shell.make_room(size_of_val(&values[..]))?;
         values.push(Text::new(splitter.field()));
     }
-    Ok(shell.set_array(name, None, values)?)
+    Ok(shell.set_array(name, None, values, Write::by(b"read"))?)
 }
 
 fn assign_names(shell: &mut Interpreter<'_>, names: &[Vec<u8>], mut splitter: Splitter<'_>) -> Outcome<bool> {

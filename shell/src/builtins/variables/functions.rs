@@ -8,6 +8,7 @@ use super::flags::{Flags, FunctionDetail, Operand, Side};
 use super::{complaint, for_each};
 use crate::builtins::{Args, Failure, Outcome};
 use crate::exec::Interpreter;
+use crate::options::Opt;
 use crate::state::Function;
 use crate::variables::Attributes;
 
@@ -44,6 +45,8 @@ pub fn declare(
             return Err(complaint(name, "readonly function"));
         } else if on != Side::default() || flags.off != Side::default() {
             change(shell, name, flags);
+        } else if detail != FunctionDetail::Definitions && shell.is_on(Opt::ExtDebug) {
+            shell.print(bytes![name, " ", function.line, " ", function.source[..], "\n"])?;
         } else {
             let definition = shell.function_text(name).filter(|_| detail == FunctionDetail::Definitions);
             shell.print(bytes![definition.as_deref().unwrap_or(name), "\n"])?;

@@ -7,7 +7,7 @@ use super::flags::Side;
 use crate::builtins::Outcome;
 use crate::exec::Interpreter;
 use crate::options::Opt;
-use crate::variables::{Attributes, Level, Place, Special, Text, Variable, print};
+use crate::variables::{Attributes, Level, Place, Text, Variable, print};
 
 /// `set` with no arguments: the variables that have a value, then the functions.
 pub fn list_all(shell: &mut Interpreter<'_>) -> Outcome {
@@ -58,8 +58,10 @@ pub fn show(shell: &mut Interpreter<'_>, name: &[u8], outermost: Level) -> Outco
 fn visible(shell: &mut Interpreter<'_>) -> Vec<(Text, Variable)> {
     let stored = shell.state.variables.visible().into_iter();
     let mut variables: Vec<_> = stored.map(|(name, variable)| (Text::new(name), variable.clone())).collect();
-    for (name, variable) in variables.iter_mut().filter(|(_, found)| found.special.is_some_and(Special::is_listed)) {
-        *variable = shell.variable_at(&Place { level: 0, name: name.clone() });
+    for (_, variable) in &mut variables {
+        if let Some(special) = variable.special.filter(|special| special.is_listed()) {
+            variable.value = shell.special_value(special);
+        }
     }
     variables
 }

@@ -37,6 +37,7 @@ fn local_level(shell: &Interpreter<'_>, name: &[u8], function: Level) -> Level {
 pub fn can_outlive(shell: &Interpreter<'_>, place: &Place) -> bool {
     let (variables, level) = (&shell.state.variables, place.level);
     match variables.kind(level) {
+        ScopeKind::Temporary if variables.function_level().is_some_and(|function| function < level) => true,
         ScopeKind::Temporary if level == variables.innermost() => shell.now.has_prefix,
         ScopeKind::Temporary => variables.kind(level + 1) == ScopeKind::Function,
         _ => variables.at(level, &place.name).is_some_and(|local| local.attributes.any(Attributes::FROM_PREFIX)),

@@ -164,6 +164,7 @@ pub fn escaped_until(i: &mut Input<'_>, closer: u8) -> Parsed<Span> {
 pub fn double_quotes(i: &mut Input<'_>) -> Parsed<Span> {
     until(i, b'"', |i, byte| match byte {
         b'\\' | b'`' => unit(i),
+        b'$' if i.eat("${") => quoted_braces(i).map(drop),
         b'$' => {
             i.advance(1);
             after_dollar(i)
@@ -175,6 +176,25 @@ pub fn double_quotes(i: &mut Input<'_>) -> Parsed<Span> {
 /// After a `${`. A plain `{` inside does not nest.
 pub fn braces(i: &mut Input<'_>) -> Parsed<Span> {
     i.nested(|i| until(i, b'}', |i, _| unit_or_process(i)))
+}
+
+/// After a `${` inside double quotes. In POSIX mode an apostrophe there is a quote only in a pattern.
+pub fn quoted_braces(i: &mut Input<'_>) -> Parsed<Span> {
+    let operator = || i.input.iter().skip(1).find(|byte| b"#%/^,:-=?+}".contains(byte));
+    if !i.state.is_posix || operator().is_some_and(|byte| b"#%/^,".contains(byte)) {
+        return braces(i);
+    }
+    i.nested(|i| {
+        until(i, b'}', |i, byte| match byte {
+            b'\'' => {
+                i.state.has_plain_apostrophe = true;
+                i.advance(1);
+                Ok(())
+            }
+            b'$' if i.eat("${") => quoted_braces(i).map(drop),
+            _ => unit_or_process(i),
+        })
+    })
 }
 
 /// After a `[`.

@@ -23,6 +23,11 @@ pub struct State<'a> {
     pub origin: Origin<'a>,
     newlines: Vec<usize>,
     depth: usize,
+    /// Each `$'…'` in the word of a `"${x:-word}"` whose text bash reads again as syntax, with that text.
+    pub splices: Vec<(Span, Vec<u8>)>,
+    pub is_posix: bool,
+    /// Whether POSIX mode has kept an apostrophe from opening a quote.
+    pub has_plain_apostrophe: bool,
     pub script: Script,
     /// Each `$(…)` by where it starts, with where it ends.
     pub substitutions: HashMap<usize, Parsed<(Arc<List>, usize)>>,
@@ -54,6 +59,9 @@ pub fn new_input<'a>(source: &'a Arc<[u8]>, origin: Origin<'a>) -> Input<'a> {
         origin,
         newlines: memchr::memchr_iter(b'\n', source).collect(),
         depth: 0,
+        splices: Vec::new(),
+        is_posix: false,
+        has_plain_apostrophe: false,
         script: Script::default(),
         substitutions: HashMap::default(),
         backticks: HashMap::default(),
@@ -171,6 +179,7 @@ impl<'a> Cursor<'a> for Input<'a> {
     fn derived<'b>(&self, source: &'b Arc<[u8]>, origin: Origin<'b>) -> Input<'b> {
         let mut input = new_input(source, origin);
         input.state.depth = self.state.depth + COPY_NESTING;
+        input.state.is_posix = self.state.is_posix;
         input
     }
 }

@@ -20,6 +20,7 @@ pub(super) mod parts;
 mod redirect;
 pub(super) mod renumber;
 pub(super) mod spelling;
+mod splice;
 mod substitution;
 mod token;
 

@@ -28,7 +28,8 @@ pub fn bare(i: &mut Input<'_>, start: usize) -> Option<Part> {
 
 /// What follows the `${` at `start`.
 pub fn braced(i: &mut Input<'_>, start: usize, place: Place) -> Parsed<Part> {
-    let inside = extent::braces(i)?;
+    let is_quoted = !matches!(place, Place::Unquoted(_));
+    let inside = if is_quoted { extent::quoted_braces(i)? } else { extent::braces(i)? };
     let whole = i.since(start);
     i.within(inside, |i| i.nested(|i| expansion(i, whole, place))).map(into_part)
 }

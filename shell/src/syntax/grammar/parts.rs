@@ -6,7 +6,7 @@ use super::extent::{self, WordMode};
 use super::fault::Failure;
 use super::input::{Cursor, Input, Parsed};
 use super::token::{is_metacharacter, text_until};
-use super::{assignment, braces, decode_ansi_c, parameter, substitution};
+use super::{assignment, braces, decode_ansi_c, parameter, splice, substitution};
 use crate::syntax::ast::{Direction, Part, Span, Word};
 
 /// The rules by which text is read.
@@ -66,6 +66,14 @@ fn parts_at(i: &mut Input<'_>, span: Span, place: Place) -> Parsed<Vec<Part>> {
         Reader { parts: Vec::with_capacity(1), place, span, in_inner_quotes: false, after_apostrophe: false };
     i.within(span, |i| reader.read(i))?;
     Ok(reader.parts)
+}
+
+/// The parts `inside` the double quotes of `word`.
+fn double_quoted(i: &mut Input<'_>, inside: Span, word: Span) -> Parsed<Vec<Part>> {
+    let earlier = i.state.splices.len();
+    let parts = parts_at(i, inside, Place::DoubleQuotes)?;
+    let splices = i.state.splices.split_off(earlier);
+    Ok(splice::reread(i, &splices, inside, word)?.unwrap_or(parts))
 }
 
 struct Reader {
@@ -190,7 +198,7 @@ impl Reader {
             }
             b'"' => {
                 let inside = extent::double_quotes(i)?;
-                let parts = parts_at(i, inside, Place::DoubleQuotes)?;
+                let parts = double_quoted(i, inside, self.span)?;
                 match parts.as_slice() {
                     [] => self.quoted(b""),
                     [Part::Quoted(text)] => self.quoted(text),
@@ -214,6 +222,9 @@ impl Reader {
             // There is no catalogue to translate `$"…"` by.
         } else if quotes_open && i.eat("'") {
             let inside = extent::escaped_until(i, b'\'')?;
+            if self.place == Place::QuotedOperand {
+                splice::note(i, i.since(start), inside);
+            }
             self.quoted(&decode_ansi_c(i.text(inside)));
         } else if i.eat("(") {
             self.parts.push(substitution::after_dollar_parenthesis(i)?);
