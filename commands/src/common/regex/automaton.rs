@@ -13,7 +13,7 @@ use wentle_runtime::{Halt, Stop};
 
 use super::dissect::Dissection;
 use super::lower::Precision;
-use super::shape::{Bytes, endings, has_plain_groups, is_deterministic};
+use super::shape::{Bytes, endings, has_plain_groups, is_deterministic, repeats_empty_choice};
 use super::simulate::{Goal, Simulation, Words};
 use super::tree::Needs;
 use super::{BYTES_PER_TICK, Dialect, Options, Search, Slot, error, get_or_try};
@@ -52,6 +52,7 @@ enum Grouping {
     Unanchored,
     /// gawk's choice: see [`dissect`](super::dissect).
     Dissected,
+    Unknown,
 }
 
 impl Grouping {
@@ -61,6 +62,7 @@ impl Grouping {
             _ if goal == Goal::First || hir.properties().explicit_captures_len() == 0 => Self::First,
             Dialect::Gawk if has_plain_groups(hir) => Self::First,
             Dialect::Gawk => Self::Dissected,
+            _ if repeats_empty_choice(hir) => Self::Unknown,
             _ if endings(hir).are_mixed() => Self::Unanchored,
             _ => Self::First,
         }
@@ -141,6 +143,10 @@ impl Automaton {
         match self.grouping {
             Grouping::First => self.capture_first(search, slots),
             Grouping::Unanchored => self.capture_unanchored(search, slots),
+            Grouping::Unknown => {
+                let what = "using the groups of a regular expression that repeats an empty alternative";
+                Err(Stop::unsupported(what, "make each alternative take a character").into())
+            }
             Grouping::Dissected => {
                 let Some(found) = self.find(search)? else { return Ok(None) };
                 let Search { text, task, .. } = search;

@@ -55,7 +55,7 @@ impl Backtracker {
         if self.skips {
             return Ok(self.capture(search, &mut [])?.is_some());
         }
-        let (regex, subject) = (self.compiled(Goal::First)?, self.subject(search));
+        let (regex, subject) = (self.compiled(Goal::First)?, self.subject(search)?);
         Ok(subject.try_pieces(search, |input| regex.find_input(input))?.is_some())
     }
 
@@ -72,7 +72,7 @@ impl Backtracker {
     }
 
     fn capture_next(&self, search: Search<'_>, slots: &mut [Slot]) -> Result<Option<Range<usize>>, Halt> {
-        let (regex, subject) = (self.compiled(self.goal)?, self.subject(search));
+        let (regex, subject) = (self.compiled(self.goal)?, self.subject(search)?);
         let Some(groups) = subject.try_pieces(search, |input| regex.captures_input(input))? else { return Ok(None) };
         for (pair, group) in slots.chunks_mut(2).zip(groups.iter()) {
             if let Some(group) = group {
@@ -82,11 +82,12 @@ impl Backtracker {
         Ok(groups.get(0))
     }
 
-    fn subject<'t>(&self, search: Search<'t>) -> Subject<'t> {
-        Subject {
-            text: search.text,
-            charset: if self.mode == BytesMode::Ascii { Charset::Bytes } else { Charset::Utf8 },
+    fn subject<'t>(&self, search: Search<'t>) -> Result<Subject<'t>, Stop> {
+        let charset = if self.mode == BytesMode::Ascii { Charset::Bytes } else { Charset::Utf8 };
+        if charset == Charset::Utf8 && self.source.contains(r"\G") && str::from_utf8(search.text).is_err() {
+            return Err(Stop::unsupported(r"`\G` in a line that is not UTF-8", "run the command with LC_ALL=C"));
         }
+        Ok(Subject { text: search.text, charset })
     }
 
     fn compiled(&self, goal: Goal) -> Result<&fancy_regex::Regex, Stop> {
@@ -274,14 +275,14 @@ impl Writer {
         self.out.push(']');
     }
 
-    /// Writes a look with `w` for a character of a word and `d` for anything but the end of a line.
+    /// Writes a look with `w` for a character of a word and `d` for the end of a line.
     fn look(&mut self, look: Look) {
         let Options { dialect, charset, line_anchors, .. } = self.options;
         let template = match look {
             Look::Start => r"\A",
             Look::End => r"\z",
-            Look::LineStart => "(?<!d)",
-            Look::LineEnd => "(?!d)",
+            Look::LineStart => r"(?:\A|(?<=d))",
+            Look::LineEnd => r"(?:\z|(?=d))",
             Look::WordEdge => "(?:(?<=w)(?!w)|(?<!w)(?=w))",
             Look::NotWordEdge => "(?:(?<=w)(?=w)|(?<!w)(?!w))",
             Look::WordStart => "(?<!w)(?=w)",
@@ -292,7 +293,7 @@ impl Writer {
         for c in template.chars() {
             match c {
                 'w' => self.set(&set::word(dialect, if self.last == char::MAX { charset } else { Charset::Bytes })),
-                'd' => self.set(&set::complement(&set::of_chars([line_anchors.unwrap_or(b'\n').into()]), charset)),
+                'd' => self.char(line_anchors.unwrap_or(b'\n').into()),
                 _ => self.out.push(c),
             }
         }

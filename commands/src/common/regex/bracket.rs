@@ -94,10 +94,10 @@ fn range(first: Char, last: Char, options: Options) -> Result<Vec<ClassUnicodeRa
     let Options { dialect, charset, fold_case, .. } = options;
     let has_order = |c| match c {
         Char::Valid(c) => c.is_ascii() || dialect.has_wide_ranges(),
-        Char::Invalid(_) => charset == Charset::Bytes || !dialect.has_wide_ranges() || dialect == Dialect::Gawk,
+        Char::Invalid(_) => charset == Charset::Bytes || !dialect.has_wide_ranges(),
     };
     if !has_order(first) || !has_order(last) {
-        return Err(Mistake::Collation);
+        return Err(if dialect == Dialect::Gawk { Mistake::Range } else { Mistake::Collation });
     }
     // To ignore case, the C library puts the pattern and the text in upper case: `[A-z]` becomes `[A-Z]`.
     let in_upper_case = fold_case && dialect != Dialect::Gawk;

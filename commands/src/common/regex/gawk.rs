@@ -1,12 +1,54 @@
-//! Replaces gawk's own escapes in a pattern, which it does before it parses one.
+//! Reads gawk's patterns, whose own escapes are replaced before the rest is parsed.
 
-use super::Warning;
+use bstr::ByteSlice;
+use wentle_runtime::Stop;
+
+use super::tree::{Node, Parsed};
+use super::{Error, Options, Warning, posix};
+use crate::common::charset::{Charset, Class};
 
 /// The bytes that may follow a backslash without a warning.
 const KNOWN: &[u8] = br"<>`'BwWsS{}[]().*+?|^$/\-";
 
+/// Parses one pattern, and adds its groups and warnings to `parsed`.
+pub(super) fn parse(pattern: &[u8], options: Options, parsed: &mut Parsed) -> Result<Node, Error> {
+    parsed.warnings.extend(bare_classes(pattern));
+    let plain = replace_escapes(pattern, &mut parsed.warnings);
+    let node = posix::parse(&plain, options, parsed)?;
+    let longest_invalid = <[u8]>::utf8_chunks(&plain).map(|chunk| chunk.invalid().len()).max().unwrap_or(0);
+    if options.charset == Charset::Utf8 && longest_invalid > 1 {
+        return Err(Stop::unsupported("a part of a character in an awk regex", "run awk with LC_ALL=C").into());
+    }
+    parsed.has_stray_bytes = options.charset == Charset::Utf8 && longest_invalid > 0;
+    Ok(node)
+}
+
+/// A warning for each `[:alpha:]` and its like outside brackets, which gawk looks for before anything else.
+fn bare_classes(mut rest: &[u8]) -> Vec<Warning> {
+    let (mut warnings, mut depth) = (Vec::new(), 0_usize);
+    while let Some((&byte, after)) = rest.split_first() {
+        let name = after.strip_prefix(b":").and_then(|name| name[..name.len().min(8)].split_once_str(":]"));
+        match (byte, name) {
+            (b'[', Some((name, _))) if depth == 0 && Class::named(name).is_some() => {
+                warnings.push(Warning::BareClass(rest[..name.len() + 4].to_vec()));
+                depth += 1;
+            }
+            (b'[', _) if depth == 0 || name.is_some() => depth += 1,
+            (b']', _) => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        let skipped = match (byte, after) {
+            (b'[', [b'^', b']', ..]) => 2,
+            (b'[', [b']', ..]) | (b'\\', [_, ..]) => 1,
+            _ => 0,
+        };
+        rest = &after[skipped..];
+    }
+    warnings
+}
+
 /// `pattern` with `\n`, `\101` and their like replaced. One that gives an operator acts as that operator.
-pub(super) fn replace_escapes(pattern: &[u8], warnings: &mut Vec<Warning>) -> Vec<u8> {
+fn replace_escapes(pattern: &[u8], warnings: &mut Vec<Warning>) -> Vec<u8> {
     let mut out = Vec::with_capacity(pattern.len());
     let mut rest = pattern;
     while let Some(at) = memchr::memchr(b'\\', rest).filter(|at| at + 1 < rest.len()) {

@@ -139,6 +139,9 @@ impl Regex {
     }
 
     fn matches(&self, search: Search<'_>) -> Result<bool, Halt> {
+        if self.parsed.has_stray_bytes {
+            return Ok(self.find_at(search.text, search.start, search.task)?.is_some());
+        }
         match self.engine(search)? {
             Engine::Automaton(automaton) => automaton.is_match(search),
             Engine::Backtracker(backtracker) => backtracker.is_match(search),
@@ -147,7 +150,7 @@ impl Regex {
 
     /// The first match that starts at `start` or later. What lies before `start` is still seen by `^` and `\b`.
     pub fn find_at(&self, text: &[u8], start: usize, task: Task<'_>) -> Result<Option<Range<usize>>, Halt> {
-        self.find(Search { text, start, is_anchored: false, task })
+        self.whole_characters(Search { text, start, is_anchored: false, task }, |search| self.find(search))
     }
 
     /// Like [`find_at`](Self::find_at), and it leaves the groups in `captures`.
@@ -158,7 +161,7 @@ impl Regex {
         captures: &mut Captures,
         task: Task<'_>,
     ) -> Result<Option<Range<usize>>, Halt> {
-        self.capture(Search { text, start, is_anchored: false, task }, captures)
+        self.whole_characters(Search { text, start, is_anchored: false, task }, |search| self.capture(search, captures))
     }
 
     /// Like [`captures_at`](Self::captures_at), but the match must start exactly at `start`.
@@ -210,6 +213,22 @@ impl Regex {
     /// It never matches the lines' terminator. An index can take the text that a match needs from it.
     pub fn superset(&self) -> Hir {
         lower::lower(&self.parsed.root, self.options, Precision::Superset).0
+    }
+
+    /// The first match of `find` for which no stray byte of the pattern has split a character.
+    #[inline]
+    fn whole_characters(
+        &self,
+        mut search: Search<'_>,
+        mut find: impl FnMut(Search<'_>) -> Result<Option<Range<usize>>, Halt>,
+    ) -> Result<Option<Range<usize>>, Halt> {
+        let splits = |at| self.parsed.has_stray_bytes && is_inside_character(search.text, at);
+        loop {
+            match find(search)? {
+                Some(found) if splits(found.start) || splits(found.end) => search.start = found.start + 1,
+                found => return Ok(found),
+            }
+        }
     }
 
     fn find(&self, search: Search<'_>) -> Result<Option<Range<usize>>, Halt> {
@@ -276,9 +295,13 @@ fn parse(pattern: &[u8], options: Options, parsed: &mut Parsed) -> Result<Node, 
             perl::parse(&[b"(?:", pattern, b")"].concat(), options, parsed)
         }
         Dialect::Perl => perl::parse(pattern, options, parsed),
-        Dialect::Gawk => posix::parse(&gawk::replace_escapes(pattern, &mut parsed.warnings), options, parsed),
+        Dialect::Gawk => gawk::parse(pattern, options, parsed),
         _ => posix::parse(pattern, options, parsed),
     }
+}
+
+fn is_inside_character(text: &[u8], at: usize) -> bool {
+    (1..=at.min(3)).any(|back| Charset::Utf8.first(&text[at - back..]).is_some_and(|c| c.byte_len() > back))
 }
 
 #[inline]

@@ -280,10 +280,6 @@ impl<'a> Parser<'a> {
         self.parsed.needs_characters |= !bracket::is_ascii_list(inside);
         if self.dialect.is_grep() || self.dialect.is_sed() {
             self.has_bare_class |= bracket::looks_like_class(inside);
-        } else if let (Dialect::Gawk, [b':', name @ .., b':']) = (self.dialect, inside)
-            && Class::named(name).is_some()
-        {
-            self.parsed.warnings.push(Warning::BareClass([b"[", inside, b"]"].concat()));
         }
         Ok(Node::Set(set))
     }

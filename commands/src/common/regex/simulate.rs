@@ -9,7 +9,7 @@ use regex_automata::util::primitives::{NonMaxUsize, StateID};
 use regex_syntax::hir::ClassUnicode;
 use wentle_runtime::Halt;
 
-use super::{Dialect, Search, Slot, set};
+use super::{Dialect, Search, Slot, is_inside_character, set};
 use crate::common::charset::{Char, Charset};
 
 /// Which of the matches that start leftmost is wanted.
@@ -50,8 +50,7 @@ impl Words {
             Look::WordEndHalfAscii => !after,
             _ => return None,
         };
-        let is_inside = |back| Charset::Utf8.first(&text[at - back..]).is_some_and(|c| c.byte_len() > back);
-        Some(holds && !(1..=at.min(3)).any(is_inside))
+        Some(holds && !is_inside_character(text, at))
     }
 }
 

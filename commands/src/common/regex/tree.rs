@@ -18,6 +18,8 @@ pub(super) struct Parsed {
     pub(super) warnings: Vec<Warning>,
     /// Whether it has a class, a range, a negated or wide list, or an edge of a word.
     pub(super) needs_characters: bool,
+    /// Whether it has invalid bytes that must not match a part of a valid character, as in gawk.
+    pub(super) has_stray_bytes: bool,
     /// Whether an empty match stands for text that `(*SKIP)(*FAIL)` passes over.
     pub(super) skips: bool,
     /// The ranges in all its sets, of which one class can bring hundreds.

@@ -13,6 +13,8 @@ use super::value::Value;
 use super::variables::Slot;
 use crate::bytes;
 
+const CSV_IGNORES_FS: &str = "assignment to FS/FIELDWIDTHS/FPAT has no effect when using --csv";
+
 /// What the special variables say, in the form in which it is used.
 pub(super) struct Settings {
     pub splitter: Splitter,
@@ -140,7 +142,7 @@ impl Machine<'_, '_> {
             Special::Convfmt => self.settings.conversion_format = self.number_format("CONVFMT", value)?,
             Special::Ofmt => self.settings.output_format = self.number_format("OFMT", value)?,
             Special::Fs | Special::Fpat | Special::Fieldwidths if self.settings.is_csv() => {
-                self.warn_once("assignment to FS/FIELDWIDTHS/FPAT has no effect when using --csv".into())?;
+                self.warn_once(CSV_IGNORES_FS.into())?;
             }
             Special::Rs if self.settings.is_csv() => {
                 self.warn_once("assignment to RS has no effect when using --csv".into())?;
@@ -149,13 +151,15 @@ impl Machine<'_, '_> {
                 self.settings.splits_by = special;
                 let name = Value::constant(Special::ALL[special as usize].1);
                 self.special_array(Special::Procinfo)?.set(&Key::named("FS"), name)?;
-                self.choose_separators()?;
+                self.choose_splitter()?;
             }
-            Special::Rs => self.choose_separators()?,
+            Special::Rs => self.choose_terminator()?,
             Special::Ignorecase => {
                 self.settings.case = if value.is_true() { Case::Ignored } else { Case::Exact };
                 if !self.settings.is_csv() {
-                    self.choose_separators()?;
+                    self.choose_terminator()?;
+                } else if *self.text_of(self.special(Special::Rs))? != *b"\n" {
+                    self.warn_once(CSV_IGNORES_FS.into())?;
                 }
             }
             _ => {}
@@ -172,14 +176,19 @@ impl Machine<'_, '_> {
         Ok(format)
     }
 
-    fn choose_separators(&mut self) -> Run<()> {
-        let (case, charset) = (self.settings.case, self.cx.charset);
+    fn choose_terminator(&mut self) -> Run<()> {
         let terminator = self.special(Special::Rs);
         self.settings.terminator = match *self.text_of(terminator.clone())? {
             [] => Terminator::Paragraph,
             [byte] => Terminator::Byte(byte),
-            _ => Terminator::Regex(self.pattern_of(terminator)?, case),
+            _ => Terminator::Regex(self.pattern_of(terminator)?, self.settings.case),
         };
+        // `FPAT` keeps the `IGNORECASE` of the time when it was set.
+        if self.settings.splits_by == Special::Fs { self.choose_splitter() } else { Ok(()) }
+    }
+
+    fn choose_splitter(&mut self) -> Run<()> {
+        let (case, charset) = (self.settings.case, self.cx.charset);
         let value = self.special(self.settings.splits_by);
         self.settings.splitter = match self.settings.splits_by {
             Special::Fpat => Splitter::Content(self.pattern_of(value)?, case, charset),

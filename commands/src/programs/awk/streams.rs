@@ -260,6 +260,7 @@ impl<'m, 'a> Machine<'m, 'a> {
             None => None,
         };
         let slot = target.map_or(Ok(Slot::Field(0)), |place| self.locate(place))?;
+        self.create(&slot)?;
         let mut record = Text::EMPTY;
         let outcome = match source {
             Some((channel, name)) => self.read_redirected(channel, &name, &mut record)?,

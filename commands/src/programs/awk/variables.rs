@@ -117,6 +117,17 @@ impl<'m> Machine<'m, '_> {
         }
     }
 
+    /// Makes `slot` exist, as gawk does for a target that it may then leave alone.
+    #[inline]
+    pub fn create(&mut self, slot: &Slot) -> Run<()> {
+        match slot {
+            Slot::Field(0) | Slot::Special(_) => Ok(()),
+            Slot::Field(number) => Ok(self.record.extend(*number, self.task)?),
+            Slot::Element(..) => self.with_cell(slot, |_| ()),
+            Slot::Variable(_) => self.with_scalar(slot, |_| ()),
+        }
+    }
+
     /// Replaces a number by what `change` makes of it, and gives the old and the new one.
     #[inline]
     pub fn modify(&mut self, slot: &Slot, change: impl Fn(f64) -> f64) -> Run<(f64, f64)> {

@@ -18,9 +18,18 @@ enum Verdict {
     Skip,
 }
 
+/// How a file came to be searched.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Origin {
+    Stdin,
+    Operand,
+    Walk,
+}
+
 /// The last glob that matches decides. If none does, the verdict is the opposite of the first one's.
 pub(super) struct Filter {
-    globs: Vec<(Pattern, Verdict)>,
+    /// Each with the one origin that it is for, if it is not for both.
+    globs: Vec<(Pattern, Verdict, Option<Origin>)>,
     memory: Reservation,
 }
 
@@ -29,29 +38,33 @@ impl Filter {
         let mut filter = Self { globs: Vec::new(), memory: cx.reservation() };
         for rule in rules {
             match rule {
-                Rule::Include(glob) => filter.add(glob, Verdict::Search, cx)?,
-                Rule::Exclude(glob) => filter.add(glob, Verdict::Skip, cx)?,
+                Rule::Include(glob) => filter.add(glob, Verdict::Search, None, cx)?,
+                Rule::Exclude(glob) => filter.add(glob, Verdict::Skip, None, cx)?,
+                // GNU reads the file twice, so a pipe has nothing left for the operands.
                 Rule::ExcludeFrom(file) => {
-                    let (text, _charge) = read_whole(file, cx)?;
-                    let mut globs = text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii_end);
-                    globs.try_for_each(
-                        |glob| if glob.is_empty() { Ok(()) } else { filter.add(glob, Verdict::Skip, cx) },
-                    )?;
+                    for origin in [Origin::Walk, Origin::Operand] {
+                        let (text, _charge) = read_whole(file, cx)?;
+                        let globs = text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii_end);
+                        for glob in globs.filter(|glob| !glob.is_empty()) {
+                            filter.add(glob, Verdict::Skip, Some(origin), cx)?;
+                        }
+                    }
                 }
             }
         }
         Ok(filter)
     }
 
-    fn add(&mut self, glob: &[u8], verdict: Verdict, cx: &Context<'_>) -> Result<()> {
+    fn add(&mut self, glob: &[u8], verdict: Verdict, only: Option<Origin>, cx: &Context<'_>) -> Result<()> {
         self.memory.grow(size_of::<Pattern>() + 16 * glob.len())?;
-        self.globs.push((Pattern::new(glob, Options::fnmatch(cx.charset))?, verdict));
+        self.globs.push((Pattern::new(glob, Options::fnmatch(cx.charset))?, verdict, only));
         Ok(())
     }
 
     /// Whether `name` is skipped. A glob may match all of it, or what follows one of its slashes.
-    pub(super) fn skips(&self, name: &[u8], task: Task<'_>) -> Result<bool> {
-        for (glob, verdict) in self.globs.iter().rev() {
+    pub(super) fn skips(&self, name: &[u8], origin: Origin, task: Task<'_>) -> Result<bool> {
+        let mut globs = self.globs.iter().filter(|(.., only)| only.is_none_or(|only| only == origin));
+        for (glob, verdict, _) in globs.clone().rev() {
             let tails = memchr::memchr_iter(b'/', name).map(|slash| &name[slash + 1..]);
             for tail in std::iter::once(name).chain(tails.filter(|tail| !tail.starts_with(b"/"))) {
                 if glob.matches(tail, task)? {
@@ -59,6 +72,6 @@ impl Filter {
                 }
             }
         }
-        Ok(self.globs.first().is_some_and(|(_, verdict)| *verdict == Verdict::Search))
+        Ok(globs.next().is_some_and(|(_, verdict, _)| *verdict == Verdict::Search))
     }
 }

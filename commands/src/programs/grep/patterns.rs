@@ -1,12 +1,14 @@
 //! Collects grep's patterns, and reports what is wrong or doubtful in them.
 
+use std::ops::Range;
+
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
-use wentle_runtime::Reservation;
+use wentle_runtime::{Reservation, Task};
 
 use super::options::{Grep, Source};
 use super::read_whole;
-use crate::common::regex::{Dialect, Error, Options, Regex};
+use crate::common::regex::{Bounds, Dialect, Error, Options, Regex};
 use crate::{Context, Failure, Result, bytes};
 
 /// Roughly what a byte of a pattern takes once it is compiled.
@@ -27,11 +29,26 @@ pub(super) struct Matchers {
     pub(super) lines: Regex,
     /// Finds the matches in a line, if those are read differently.
     spans: Option<Regex>,
+    /// Under `-w`, finds the matches whether or not they are words.
+    unbounded: Option<Regex>,
 }
 
 impl Matchers {
-    pub(super) fn spans(&self) -> &Regex {
-        self.spans.as_ref().unwrap_or(&self.lines)
+    /// The first match in `line` from `start` on.
+    pub(super) fn find_at(&self, line: &[u8], start: usize, task: Task<'_>) -> Result<Option<Range<usize>>> {
+        let found = self.spans.as_ref().unwrap_or(&self.lines).find_at(line, start, task)?;
+        if let (Some(found), Some(unbounded), 1..) = (&found, &self.unbounded, start) {
+            // Where the longest match is no word, GNU looks for a shorter one, but cuts `start` bytes too many.
+            let end_within = |limit: usize| -> Result<_> {
+                Ok(unbounded.find_at(&line[..limit], found.start, task)?.map_or(0, |longest| longest.end))
+            };
+            let end = end_within(line.len())?;
+            if !found.is_empty() && end > found.end && end_within((end - 1).saturating_sub(start))? != found.end {
+                let what = "showing a word that is shorter than the longest match of `grep -w`";
+                return Err(Failure::unsupported(what, r"drop -w, and put \b around the pattern"));
+            }
+        }
+        Ok(found)
     }
 }
 
@@ -85,20 +102,23 @@ impl<'a> Patterns<'a> {
         if dialect == Dialect::Perl && self.list.len() > 1 {
             return Err(Failure::fatal("the -P option only supports a single pattern"));
         }
-        let spans =
-            (dialect == Dialect::GrepExtended).then(|| self.regex(options(Dialect::Egrep), dialect)).transpose()?;
-        let lines = self.regex(options(dialect), dialect)?;
+        let span_dialect = if dialect == Dialect::GrepExtended { Dialect::Egrep } else { dialect };
+        let spans = (span_dialect != dialect).then(|| self.regex(options(span_dialect), dialect, cx)).transpose()?;
+        let lines = self.regex(options(dialect), dialect, cx)?;
         // GNU grep searches for several plain texts without parsing them as patterns.
-        if self.list.len() == 1 || !self.list.keys().all(|pattern| is_plain_text(pattern, dialect)) {
+        let is_plain = dialect == Dialect::Fixed || self.list.keys().all(|pattern| is_plain_text(pattern, dialect));
+        if self.list.len() == 1 || !is_plain {
             for warning in lines.warnings() {
                 cx.warn(bytes!["warning: ", warning.message()])?;
             }
         }
-        Ok(Matchers { lines, spans })
+        let unbounded = (grep.bounds == Bounds::Word && dialect != Dialect::Perl && !is_plain)
+            .then(|| self.regex(options(span_dialect).bounds(Bounds::None), dialect, cx));
+        Ok(Matchers { lines, spans, unbounded: unbounded.transpose()? })
     }
 
     /// Fails with a line for each pattern that is wrong.
-    fn regex(&self, options: Options, dialect: Dialect) -> Result<Regex> {
+    fn regex(&self, options: Options, dialect: Dialect, cx: &mut Context<'_>) -> Result<Regex> {
         let first = match Regex::any_of(self.list.keys().map(Vec::as_slice), options) {
             Err(error @ Error::Invalid(_)) if dialect != Dialect::Perl => error,
             other => return Ok(other?),
@@ -112,7 +132,14 @@ impl<'a> Patterns<'a> {
                 report.extend(bytes!["grep: ", place, invalid.message(), "\n"]);
             }
         }
-        Err(if report.is_empty() { first.into() } else { Failure::verbatim(report) })
+        if !report.is_empty() {
+            return Err(Failure::verbatim(report));
+        }
+        // A bare class is found late, along with the warnings.
+        for warning in self.list.keys().flat_map(|pattern| Regex::warnings_before_mistake(pattern, options)) {
+            cx.warn(bytes!["warning: ", warning.message()])?;
+        }
+        Err(first.into())
     }
 }
 

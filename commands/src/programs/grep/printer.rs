@@ -6,15 +6,15 @@ use wentle_runtime::Task;
 
 use super::options::{BinaryFiles, Grep, Report};
 use super::palette::Palette;
+use super::patterns::Matchers;
 use crate::common::charset::{Char, Charset};
-use crate::common::regex::Regex;
 use crate::common::search::{Line, Reply, Role, Sink};
 use crate::{Output, Result};
 
 pub(super) struct Printer<'p, 'a> {
     pub(super) grep: &'p Grep,
     pub(super) palette: &'p Palette,
-    pub(super) spans: &'p Regex,
+    pub(super) matchers: &'p Matchers,
     pub(super) out: &'p mut Output<'a>,
     pub(super) task: Task<'a>,
     pub(super) charset: Charset,
@@ -143,7 +143,7 @@ impl<'p> Printer<'p, '_> {
     fn next_match(&self, line: Line<'_>, at: &mut usize) -> Result<Option<Range<usize>>> {
         while (line.role == Role::Selected) != self.grep.invert
             && *at < line.text.len()
-            && let Some(found) = self.spans.find_at(line.text, *at, self.task)?
+            && let Some(found) = self.matchers.find_at(line.text, *at, self.task)?
         {
             *at = found.end;
             if !found.is_empty() {

@@ -2,7 +2,7 @@
 
 use wentle_vfs::{Errno, Kind, Metadata};
 
-use super::filter::Filter;
+use super::filter::{Filter, Origin};
 use super::options::{BinaryFiles, Directories, Grep, Report};
 use super::palette::Palette;
 use super::patterns::{Matchers, Patterns};
@@ -84,14 +84,6 @@ struct Run<'g, 'a> {
     follows_group: bool,
 }
 
-/// How a file came to be searched.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Origin {
-    Stdin,
-    Operand,
-    Walk,
-}
-
 impl<'a> Run<'_, 'a> {
     /// Whether `-q` has its answer.
     fn is_over(&self) -> bool {
@@ -112,7 +104,7 @@ impl<'a> Run<'_, 'a> {
             Ok(opened) => opened,
             Err(errno) => return self.fail(name, errno, cx),
         };
-        if self.filter(metadata.is_dir()).skips(name, cx.task)? {
+        if self.filter(metadata.is_dir()).skips(name, Origin::Operand, cx.task)? {
             return Ok(());
         }
         match (metadata.kind, grep.directories) {
@@ -132,7 +124,9 @@ impl<'a> Run<'_, 'a> {
         let mut walk = Walk::new(cx.fs, root, self.grep.links);
         while let Some(visit) = if self.is_over() { None } else { walk.advance()? } {
             let is_dir = matches!(visit, Visit::Enter | Visit::Cycle | Visit::Unreadable(_));
-            if visit == Visit::Leave || walk.depth() > 0 && self.filter(is_dir).skips(walk.name(), cx.task)? {
+            if visit == Visit::Leave
+                || walk.depth() > 0 && self.filter(is_dir).skips(walk.name(), Origin::Walk, cx.task)?
+            {
                 walk.prune();
                 continue;
             }
@@ -164,7 +158,7 @@ impl<'a> Run<'_, 'a> {
         let mut printer = Printer {
             grep,
             palette: &self.palette,
-            spans: self.matchers.spans(),
+            matchers: &self.matchers,
             out: &mut cx.out,
             task: cx.task,
             charset: cx.charset,

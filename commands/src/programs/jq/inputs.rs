@@ -106,6 +106,9 @@ impl<'a> Inputs<'a> {
             self.line.clear();
             self.parsed = 0;
             if !self.read_line(cx)? {
+                if self.framing == Framing::Sequence && self.lines == 0 {
+                    return Err(damaged_sequence().into());
+                }
                 self.parser.finish().map_err(error)?;
             } else if self.framing == Framing::Sequence {
                 if self.line.starts_with(&[RECORD_SEPARATOR]) != self.parser.is_idle() {

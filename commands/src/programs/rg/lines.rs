@@ -10,7 +10,7 @@ use super::options::{Layout, Rg};
 use super::report::Hit;
 use crate::common::decimal::push_decimal;
 use crate::common::search::Role;
-use crate::{Output, Result, bytes};
+use crate::{Failure, Output, Result, bytes};
 
 /// Writes to the output, and counts the bytes that are not colour codes.
 pub(super) struct Pen<'r, 'a> {
@@ -105,6 +105,9 @@ impl Lines<'_, '_, '_> {
                         self.fields(index, Some(found.start), found.start)?;
                         self.body(part, std::slice::from_ref(found))?;
                     } else if !layout.only_matching && found.start >= start && found.end > start {
+                        if self.is_too_long(&bare) && (layout.previews || found.end > line.end) {
+                            return Err(Failure::unsupported("cutting this line of `rg -U --vimgrep`", "drop -M"));
+                        }
                         self.fields(index, Some(found.start - start), start)?;
                         self.body(bare.clone(), std::slice::from_ref(found))?;
                     }

@@ -103,6 +103,12 @@ impl Matcher {
             Err(error) => return Ok(Err(error)),
         };
         let ending = rg.syntax.ending;
+        if ending == Ending::Crlf && rg.syntax.bounds == Bounds::Word && hir.properties().minimum_len() == Some(0) {
+            return Err(Failure::unsupported(
+                "`rg --crlf -w` with a pattern that can be empty",
+                "make it take a character",
+            ));
+        }
         let spans_lines = rg.syntax.is_multiline && syntax::sees_terminator(&hir, ending.byte());
         let looks = hir.properties().look_set();
         let rough = if looks.contains_anchor_haystack() || ending != Ending::Newline && looks.contains_anchor() {

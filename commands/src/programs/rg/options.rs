@@ -222,6 +222,9 @@ impl Rg {
             mode => mode,
         };
         if rg.syntax.ending == Ending::Nul {
+            if rg.max_count.is_some() && rg.context().1 > 0 {
+                return Err(Failure::unsupported("`rg --null-data` with both -m and context", "use `grep -z`"));
+            }
             rg.binary = Binary::Text;
         }
         rg.has_stats |= rg.mode == Mode::Json;
@@ -259,12 +262,6 @@ impl Rg {
         self.context.is_everything && self.prints_lines()
     }
 
-    fn set_mode(&mut self, mode: Mode) {
-        if self.searches() || matches!(mode, Mode::Files | Mode::Types) {
-            self.mode = mode;
-        }
-    }
-
     fn around(&mut self) -> &mut Around {
         self.context.is_everything = false;
         &mut self.context
@@ -280,13 +277,13 @@ impl Rg {
             Flag::Before => self.around().before = Some(given.number()?),
             Flag::Context => self.around().both = Some(given.number()?),
             Flag::Passthru => self.context = Around { is_everything: true, ..Around::default() },
-            Flag::Count => self.set_mode(Mode::Count),
-            Flag::CountMatches => self.set_mode(Mode::CountMatches),
-            Flag::Files => self.set_mode(Mode::Files),
-            Flag::FilesWithMatches => self.set_mode(Mode::FilesWithMatches),
-            Flag::FilesWithoutMatch => self.set_mode(Mode::FilesWithoutMatch),
-            Flag::TypeList => self.set_mode(Mode::Types),
-            Flag::Json if on => self.set_mode(Mode::Json),
+            Flag::Count => self.mode = Mode::Count,
+            Flag::CountMatches => self.mode = Mode::CountMatches,
+            Flag::Files => self.mode = Mode::Files,
+            Flag::FilesWithMatches => self.mode = Mode::FilesWithMatches,
+            Flag::FilesWithoutMatch => self.mode = Mode::FilesWithoutMatch,
+            Flag::TypeList => self.mode = Mode::Types,
+            Flag::Json if on => self.mode = Mode::Json,
             Flag::Json if self.mode == Mode::Json => self.mode = Mode::Lines,
             Flag::Binary => self.binary = if on { Binary::Announce } else { Binary::Skip },
             Flag::Text => self.binary = if on { Binary::Text } else { Binary::Skip },

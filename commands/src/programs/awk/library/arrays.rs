@@ -11,7 +11,7 @@ use super::super::syntax::tree::{Expr, Function, Special};
 use super::super::text::Text;
 use super::super::value::{Value, leading_number};
 use super::Builtin;
-use crate::bytes;
+use crate::{Failure, bytes};
 
 type Element = (Key, Cell);
 
@@ -52,7 +52,13 @@ impl<'m> Machine<'m, '_> {
             Builtin::Split => ["split: second argument is not an array", "split: fourth argument is not an array"],
             _ => ["patsplit: second argument is not an array", "patsplit: fourth argument is not an array"],
         };
-        let text = self.text(&arguments[0])?;
+        let text = match self.evaluate(&arguments[0])? {
+            // gawk takes a number for an empty text, unless it has printed that number before.
+            Value::Number(_) if builtin == Builtin::Patsplit => {
+                return Err(Failure::unsupported("awk's patsplit() of a number", "append \"\" to the number").into());
+            }
+            value => self.text_of(value)?,
+        };
         let fields = self.array_argument(&arguments[1], complaints[0])?;
         let splitter = self.splitter_argument(builtin, arguments.get(2))?;
         let separators = arguments.get(3).map(|argument| self.array_argument(argument, complaints[1])).transpose()?;
@@ -219,13 +225,12 @@ impl<'m> Machine<'m, '_> {
         Ok(self.compare_texts(&left, &right).then_with(|| left.cmp(&right)))
     }
 
-    /// Scalars come before subarrays, and by type numbers come before strings.
+    /// Untyped elements come first and subarrays last, and by type numbers come before strings.
     fn rank_values(&self, left: &Cell, right: &Cell, by: Criterion<'m>) -> Run<Ordering> {
-        if left.as_array().is_some() || right.as_array().is_some() {
-            return Ok(left.as_array().is_some().cmp(&right.as_array().is_some()));
-        }
-        let [left, right] =
-            [left, right].map(|cell| if let Cell::Scalar(value) = cell { value } else { &Value::Unset });
+        let (Cell::Scalar(left), Cell::Scalar(right)) = (left, right) else {
+            let rank = |cell: &Cell| (cell.as_array().is_some(), matches!(cell, Cell::Scalar(_)));
+            return Ok(rank(left).cmp(&rank(right)));
+        };
         let ordering = match by {
             Criterion::ValueNumber => compare_numbers(left.number(), right.number()),
             Criterion::ValueType => match (left.numeric(), right.numeric()) {

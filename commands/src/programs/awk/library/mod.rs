@@ -67,6 +67,13 @@ builtins! {
     }
 }
 
+impl Builtin {
+    pub fn takes_arrays(self) -> bool {
+        use Builtin::*;
+        matches!(self, Asort | Asorti | Isarray | Length | Match | Patsplit | Split | Typeof)
+    }
+}
+
 /// The result of a bit operation, without the high bits that a double could not hold beside the low ones.
 fn from_bits(bits: u64) -> f64 {
     let zeros = bits.trailing_zeros().min(63);

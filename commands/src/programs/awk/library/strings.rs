@@ -184,9 +184,7 @@ impl<'m> Machine<'m, '_> {
             Some(Expr::Place(place)) => Some(self.locate(place)?),
             Some(_) => None,
         };
-        if let Some(Slot::Field(number @ 1..)) = slot {
-            self.record.extend(number, self.task)?;
-        }
+        slot.iter().try_for_each(|slot| self.create(slot))?;
         let target = match &slot {
             Some(slot) => self.load(slot)?,
             None => self.evaluate(&arguments[2])?,

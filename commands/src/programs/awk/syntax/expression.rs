@@ -314,24 +314,14 @@ impl Parser<'_> {
     /// Reads a call's arguments, and stays at the closing parenthesis.
     fn arguments(&mut self) -> Parse<Vec<Expr>> {
         self.expect("(")?;
-        let arguments = if self.token == Token::Symbol(")") { Vec::new() } else { self.enclosed(")")? };
-        // What may be an array has to stay a bare place.
-        let bare = |argument| match argument {
-            Expr::At(_, part)
-                if matches!(*part, Expr::Place(Place::Global(_) | Place::Local(_) | Place::Element(..))) =>
-            {
-                *part
-            }
-            other => other,
-        };
-        Ok(arguments.into_iter().map(bare).collect())
+        if self.token == Token::Symbol(")") { Ok(Vec::new()) } else { self.enclosed(")") }
     }
 
     fn call(&mut self) -> Parse<Expr> {
         let is_indirect = self.accept("@")?;
         let Token::Callee(name) = self.token else { return Err(self.unexpected()) };
         self.advance()?;
-        let arguments = self.arguments()?;
+        let arguments = with_bare_arrays(self.arguments()?);
         for (index, _) in arguments.iter().enumerate().filter(|(_, argument)| matches!(argument, Expr::Regex(_))) {
             let warning = bytes!["warning: regexp constant for parameter #", index + 1, " yields boolean value"];
             self.say(self.position(), &warning);
@@ -353,6 +343,7 @@ impl Parser<'_> {
             return Ok(Expr::Builtin(builtin, Vec::new()));
         }
         let arguments = self.arguments()?;
+        let arguments = if builtin.takes_arrays() { with_bare_arrays(arguments) } else { arguments };
         if !builtin.arity().contains(&arguments.len()) {
             return Err(self.mistake(bytes![
                 arguments.len(),
@@ -375,6 +366,16 @@ impl Parser<'_> {
         self.advance()?;
         Ok(Expr::Builtin(builtin, arguments))
     }
+}
+
+/// The arguments without the marks of their lines around what may be an array, which has to stay a place.
+fn with_bare_arrays(arguments: Vec<Expr>) -> Vec<Expr> {
+    let may_be_array = |part: &Expr| matches!(part, Expr::Place(place) if !matches!(place, Place::Field(_)));
+    let bare = |argument| match argument {
+        Expr::At(_, part) if may_be_array(&part) => *part,
+        other => other,
+    };
+    arguments.into_iter().map(bare).collect()
 }
 
 /// Whether `sub` accepts this target. It counts the matches in a constant, and drops the result.

@@ -145,11 +145,11 @@ impl<'s> Lexer<'s> {
         self.start += if self.text[self.start] == b'@' { 2 } else { 1 };
         self.at = self.start;
         let mut source = Vec::new();
-        let mut brackets = 0_usize;
+        let mut brackets = 0_isize;
         loop {
             let (kept, length) = match &self.text[self.at..] {
                 [] | [b'\n', ..] => return Err("unterminated regexp".into()),
-                [b'/', ..] if brackets == 0 => {
+                [b'/', ..] if brackets <= 0 => {
                     self.pass(1);
                     return Ok(source);
                 }
@@ -162,7 +162,7 @@ impl<'s> Lexer<'s> {
                     (length, length)
                 }
                 [byte, ..] => {
-                    brackets = brackets.saturating_sub(usize::from(*byte == b']'));
+                    brackets -= isize::from(*byte == b']');
                     (1, 1)
                 }
             };

@@ -395,7 +395,9 @@ impl<'s> Parser<'s> {
                 self.lexer.start = start;
                 self.mistake(message)
             }
-            Token::Newline if self.lexer.is_at_end() => {
+            Token::Newline | Token::End
+                if self.lexer.is_at_end() && (self.token != Token::End || text.ends_with(b"\\\n")) =>
+            {
                 self.lexer.line += 1;
                 self.mistake(message)
             }
