@@ -22,8 +22,10 @@ impl<'s> Jobs<'s> {
         Self { settings, running: Vec::new(), has_started: false, status: 0 }
     }
 
-    /// Starts a command, and waits until another may be started.
+    /// Waits until another command may be started, and starts it.
     pub fn start(&mut self, cx: &mut Context<'_>, argv: Vec<Vec<u8>>) -> Result<()> {
+        let most = if self.settings.jobs == 0 { MOST_JOBS } else { self.settings.jobs.min(MOST_JOBS) };
+        self.wait(cx, most - 1)?;
         if self.settings.traces {
             let quoter = Quoter::new(Style::ShellEscape, cx.charset);
             let words: Vec<_> = argv.iter().map(|word| quoter.quote(word)).collect();
@@ -42,8 +44,7 @@ impl<'s> Jobs<'s> {
             let status = if errno == Errno::NotFound { 127 } else { 126 };
             Failure::fatal(bytes![self.settings.command[0], ": ", errno]).status(status)
         })?);
-        let most = if self.settings.jobs == 0 { MOST_JOBS } else { self.settings.jobs.min(MOST_JOBS) };
-        self.wait(cx, most - 1)
+        Ok(())
     }
 
     /// Waits until only `left` commands run. It fails after one that aborts or is killed.

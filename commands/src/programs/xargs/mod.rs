@@ -51,17 +51,21 @@ impl Invocation for Settings {
             Grouping::Replace(text) => self.replace(cx, input, &mut jobs, text),
             _ => self.append(cx, input, &mut jobs),
         };
-        if !matches!(result, Err(Failure::Halt(_))) {
-            jobs.wait(cx, 0)?;
-        }
-        match result {
-            Ok(()) => Ok(jobs.status),
-            // The status for a command that failed outweighs that for bad input.
-            Err(Failure::Fatal(fatal)) if fatal.status.is_none() && jobs.status != 0 => {
-                Err(Failure::Fatal(fatal).status(jobs.status))
+        // A complaint does not wait for the commands that still run.
+        let failed = match result {
+            Ok(()) => None,
+            Err(Failure::Fatal(fatal)) => {
+                if !fatal.message.is_empty() {
+                    cx.warn(&fatal.message)?;
+                }
+                Some(fatal.status)
             }
-            Err(failure) => Err(failure),
-        }
+            Err(halt @ Failure::Halt(_)) => return Err(halt),
+            Err(other) => return jobs.wait(cx, 0).and(Err(other)),
+        };
+        jobs.wait(cx, 0)?;
+        // The status for a command that failed outweighs that for bad input.
+        Ok(failed.map_or(jobs.status, |status| status.unwrap_or(jobs.status.max(1))))
     }
 }
 
