@@ -5,6 +5,7 @@ use wentle_vfs::{Errno, Sys, path};
 
 use super::{Copier, Item, Method, Step, Vacancy};
 use crate::bytes;
+use crate::common::destination::ends_in_dots;
 use crate::common::remove::{Directories, Removal};
 
 impl Copier<'_, '_> {
@@ -13,15 +14,28 @@ impl Copier<'_, '_> {
             return self.exchange(item, vacancy);
         }
         let (from, to) = (item.from, item.to);
+        if self.shows_crossing(item)? {
+            return self.carry_over(item, vacancy);
+        }
         Err(match self.cx.fs.rename(from, to)? {
             Ok(()) => return self.tell_transfer("renamed ", item, vacancy),
-            Err(Errno::CrossDevice) if self.settings.method == Method::Move => return self.carry_over(item, vacancy),
             Err(Errno::Invalid) => self.about_both(["cannot move ", " to a subdirectory of itself, ", ""], from, to),
             Err(errno @ (Errno::Exists | Errno::IsDirectory | Errno::NotEmpty)) => {
                 self.failed("cannot overwrite", to, errno)
             }
             Err(errno) => self.about_both(["cannot move ", " to ", &format!(": {errno}")], from, to),
         })
+    }
+
+    /// In the reference, `/tmp` is a filesystem of its own. Only `-v` shows that, so without it a rename will do.
+    fn shows_crossing(&self, item: Item<'_>) -> Step<bool> {
+        if !self.settings.is_verbose || self.settings.method != Method::Move || ends_in_dots(item.from) {
+            return Ok(false);
+        }
+        let is_temporary = |name| -> Sys<bool> {
+            Ok(self.cx.fs.canonicalize(path::parent(name))?.map(|parent| path::is_within(&parent, b"/tmp")))
+        };
+        Ok(matches!((is_temporary(item.from)?, is_temporary(item.to)?), (Ok(from), Ok(to)) if from != to))
     }
 
     /// Copies to another filesystem, and removes the source only if all of it arrived.
