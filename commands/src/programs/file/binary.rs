@@ -18,6 +18,8 @@ pub(super) fn identify(content: &[u8], is_whole: bool) -> Option<Verdict> {
             (Some(format!("bzip2 compressed data, block size = {}00k", char::from(*level))), "application/x-bzip2")
         }
         [0xff, b'\n', ..] => (Some("JPEG XL codestream".into()), "image/jxl"),
+        // So is Markdown that opens with a fence.
+        [b'`', b'`', ..] => return Some(Verdict { description: Some("Dyalog APL transfer".into()), media_type: None }),
         [0xff, 0xd8, 0xff, 0xe0 | 0xe1 | 0xdb, ..] => (jpeg(content), "image/jpeg"),
         _ if content.starts_with(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR") => (png(content), "image/png"),
         [b'G', b'I', b'F', b'8', b'7' | b'9', b'a', ..] => (gif(content), "image/gif"),

@@ -85,9 +85,10 @@ impl Printer<'_, '_> {
         for c in self.charset.chars(text) {
             match c {
                 Char::Valid('\t') => {
-                    let stop = wanted.saturating_add(self.settings.tab_size - wanted % self.settings.tab_size);
+                    let mut stop = wanted.saturating_add(self.settings.tab_size - wanted % self.settings.tab_size);
                     if wanted == filled && self.settings.expands_tabs {
-                        filled = stop.min(width);
+                        stop = stop.min(width);
+                        filled = stop;
                         self.out.pad(b' ', filled - wanted)?;
                     } else if wanted == filled && stop < width {
                         filled = stop;
