@@ -23,9 +23,10 @@ pub enum Ability {
 const PROGRAMS: [(Ability, &str); 4] = [
     (
         Ability::Prints,
-        "basename dirname echo expr false hostname id nproc numfmt printenv printf seq sleep tr true uname whoami yes",
+        "basename dirname echo expr false groups hostname id logname nproc numfmt printenv printf seq sleep tr true \
+         tty uname users who whoami yes",
     ),
-    (Ability::Lists, "[ ls pwd readlink realpath stat sync test which"),
+    (Ability::Lists, "[ dir ls pwd readlink realpath stat sync test vdir which"),
     (
         Ability::Reads,
         "base32 base64 bc cat cksum cmp column comm cut date diff du expand file fmt fold grep head hexdump join jq md \
@@ -34,8 +35,8 @@ const PROGRAMS: [(Ability, &str); 4] = [
     ),
     (
         Ability::Writes,
-        "chmod cp dd gunzip gzip install ln mkdir mktemp mv patch rm rmdir shuf sort split tar tee touch tree truncate \
-         uniq unlink xxd",
+        "bunzip2 bzcat bzip2 chgrp chmod chown cp dd gunzip gzip install ln mkdir mktemp mv patch rm rmdir \
+         shred shuf sort split tar tee touch tree truncate uniq unlink xxd",
     ),
 ];
 

@@ -1,4 +1,4 @@
-//! `id` and `whoami`. There is one user, in one group.
+//! `id`, `whoami` and `groups`. There is one user, in one group.
 
 use super::machine::{Answer, no_operands};
 use crate::common::identity::{USER_ID, USER_NAME};
@@ -10,6 +10,13 @@ pub(super) const ID: Spec =
 pub(super) const WHOAMI: Spec = Spec::new("whoami", "", "Print the user's name.", &[], |args| {
     no_operands(args, &args.operands()?)?;
     Ok(Answer::boxed(USER_NAME))
+});
+
+pub(super) const GROUPS: Spec = Spec::new("groups", "[USER]...", "Print the user's groups.", &[], |args| {
+    Ok(match args.operands()? {
+        users if users.is_empty() => Answer::boxed(USER_NAME),
+        users => Box::new(Id { record: format!("{USER_NAME} : {USER_NAME}\n"), users, takes_numbers: false }),
+    })
 });
 
 options! {
@@ -29,6 +36,7 @@ struct Id {
     /// What is printed for each user.
     record: String,
     users: Vec<Vec<u8>>,
+    takes_numbers: bool,
 }
 
 fn prepare(args: Args<'_>) -> Result<Box<dyn Invocation>> {
@@ -54,7 +62,7 @@ fn prepare(args: Args<'_>) -> Result<Box<dyn Invocation>> {
     if users.is_empty() {
         users.push(USER_NAME.into());
     }
-    Ok(Box::new(Id { record: record + end, users }))
+    Ok(Box::new(Id { record: record + end, users, takes_numbers: true }))
 }
 
 impl Invocation for Id {
@@ -63,7 +71,7 @@ impl Invocation for Id {
     fn run(self: Box<Self>, cx: &mut Context<'_>) -> Result<u8> {
         for user in &self.users {
             let name = String::from_utf8_lossy(user);
-            if name == USER_NAME || name.parse() == Ok(USER_ID) {
+            if name == USER_NAME || self.takes_numbers && name.parse() == Ok(USER_ID) {
                 cx.out.write(&self.record)?;
             } else {
                 cx.error(format!("{}: no such user", cx.charset.quote(user)))?;

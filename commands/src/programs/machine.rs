@@ -69,12 +69,16 @@ const PARTS: [(Part, &str); 8] = [
 /// All the tasks of a call take turns on one thread.
 const PROCESSORS: u64 = 1;
 
-/// A program whose one line follows from its arguments.
-pub(super) struct Answer(String);
+/// A program whose output and status follow from its arguments.
+pub(super) struct Answer(String, u8);
 
 impl Answer {
     pub(super) fn boxed(line: &str) -> Box<dyn Invocation> {
-        Box::new(Self(format!("{line}\n")))
+        Self::exactly(&format!("{line}\n"), 0)
+    }
+
+    pub(super) fn exactly(text: &str, status: u8) -> Box<dyn Invocation> {
+        Box::new(Self(text.into(), status))
     }
 }
 
@@ -82,7 +86,7 @@ impl Invocation for Answer {
     fn effects(&self, _: &mut Effects) {}
 
     fn run(self: Box<Self>, cx: &mut Context<'_>) -> Result<u8> {
-        cx.out.write(self.0).map(|()| 0)
+        cx.out.write(self.0).map(|()| self.1)
     }
 }
 

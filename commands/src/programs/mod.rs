@@ -33,6 +33,7 @@ mod install;
 mod join;
 mod jq;
 mod ln;
+mod login;
 mod ls;
 mod machine;
 mod md;
@@ -80,6 +81,7 @@ mod uniq;
 mod unlink;
 mod wc;
 mod which;
+mod wrapper;
 mod xargs;
 mod xxd;
 mod yes;
@@ -136,6 +138,10 @@ pub static PROGRAMS: &[&Spec] = &[
     &join::SPEC,
     &ln::SPEC,
     &jq::SPEC,
+    &login::LOGNAME,
+    &login::TTY,
+    &login::USERS,
+    &login::WHO,
     &ls::DIR,
     &ls::SPEC,
     &ls::VDIR,
@@ -147,6 +153,7 @@ pub static PROGRAMS: &[&Spec] = &[
     &name_parts::DIRNAME,
     &env::ENV,
     &env::PRINTENV,
+    &id::GROUPS,
     &id::ID,
     &id::WHOAMI,
     &machine::HOSTNAME,
@@ -195,6 +202,8 @@ pub static PROGRAMS: &[&Spec] = &[
     &uniq::SPEC,
     &wc::SPEC,
     &which::SPEC,
+    &wrapper::NICE,
+    &wrapper::NOHUP,
     &xargs::SPEC,
     &xxd::SPEC,
     &yes::SPEC,

@@ -14,14 +14,14 @@ const IN_THE_REFERENCE: &[(&str, &str)] = &[
     ("bzcmp bzdiff bzegrep bzfgrep bzgrep bzip2recover bzless bzmore", "use bzcat and a pipe"),
     ("b2sum sum", "use sha256sum"),
     ("basenc", "use base64, base32 or xxd"),
-    ("chroot nice nohup stdbuf", "run the command without it"),
+    ("chroot stdbuf", "run the command without it"),
     ("csplit", "use split or awk"),
     ("df", "use du"),
     ("diff3", "use diff"),
     ("locate updatedb", "use find"),
     ("pcre2grep", "use `grep -P`"),
-    ("captoinfo clear dircolors infocmp infotocap reset stty tabs tic toe tput tset tty", "there is no terminal"),
-    ("groups logname pinky users who", "use whoami or id"),
+    ("captoinfo clear dircolors infocmp infotocap reset stty tabs tic toe tput tset", "there is no terminal"),
+    ("pinky", "use whoami or id"),
     ("bashbug factor gawkbug hostid pathchk pcre2test pr ptx", "`help` lists the commands that are"),
 ];
 

@@ -1,9 +1,7 @@
 //! `sdiff`: runs `diff` in its side-by-side format, under other names for the options.
 
-use wentle_runtime::Exit;
-
-use crate::programs::env::cannot_run;
-use crate::{Args, Context, Effects, Failure, Invocation, Options, Result, Spec, Started, bytes, options};
+use crate::programs::wrapper::Wrapper;
+use crate::{Args, Failure, Invocation, Options, Result, Spec, bytes, options};
 
 pub(in crate::programs) const SPEC: Spec =
     Spec::new("sdiff", "[OPTION]... OLD NEW", "Show two files side by side, as `diff -y` does.", Flag::TABLE, prepare)
@@ -34,8 +32,6 @@ options! {
     }
 }
 
-struct Sdiff(Vec<Vec<u8>>);
-
 fn prepare(args: Args<'_>) -> Result<Box<dyn Invocation>> {
     let mut command = vec![bytes!["diff"]];
     let mut getopt = args.getopt();
@@ -56,18 +52,5 @@ fn prepare(args: Args<'_>) -> Result<Box<dyn Invocation>> {
         }
     }
     command.extend([bytes!["-y"], bytes!["--"]].into_iter().chain(operands));
-    Ok(Box::new(Sdiff(command)))
-}
-
-impl Invocation for Sdiff {
-    fn effects(&self, effects: &mut Effects) {
-        effects.commands.push(Started::exactly(self.0.clone()));
-    }
-
-    fn run(self: Box<Self>, cx: &mut Context<'_>) -> Result<u8> {
-        match cx.run(cx.launch(self.0))?.map_err(|errno| cannot_run("", "diff", errno).status(2))? {
-            Exit::Code(status) => Ok(status),
-            Exit::Signal(signal) => Err(Failure::Signal(signal)),
-        }
-    }
+    Ok(Box::new(Wrapper { command, ..Wrapper::default() }))
 }
