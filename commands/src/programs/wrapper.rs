@@ -31,7 +31,8 @@ pub(super) struct Wrapper {
 }
 
 fn prepare_nice(args: Args<'_>) -> Result<Box<dyn Invocation>> {
-    let is_old_form = |word: &&Vec<u8>| matches!(word[..], [b'-', b'0'..=b'9', ..] | [b'-', b'-' | b'+', b'0'..=b'9', ..]);
+    let is_old_form =
+        |word: &&Vec<u8>| matches!(word[..], [b'-', b'0'..=b'9', ..] | [b'-', b'-' | b'+', b'0'..=b'9', ..]);
     let old_forms = args.words.iter().take_while(is_old_form).count();
     let mut adjustment = args.words[..old_forms].last().map(|word| &word[1..]);
     let mut getopt = args.skip(old_forms).getopt().in_order();
