@@ -13,7 +13,7 @@ use wentle_runtime::{Halt, Stop};
 
 use super::dissect::Dissection;
 use super::lower::Precision;
-use super::shape::{Bytes, endings, has_plain_groups, is_deterministic, repeats_empty_choice};
+use super::shape::{Bytes, endings, has_plain_groups, is_deterministic, repeats_nothing};
 use super::simulate::{Goal, Simulation, Words};
 use super::tree::Needs;
 use super::{BYTES_PER_TICK, Dialect, Options, Search, Slot, error, get_or_try};
@@ -62,7 +62,7 @@ impl Grouping {
             _ if goal == Goal::First || hir.properties().explicit_captures_len() == 0 => Self::First,
             Dialect::Gawk if has_plain_groups(hir) => Self::First,
             Dialect::Gawk => Self::Dissected,
-            _ if repeats_empty_choice(hir) => Self::Unknown,
+            _ if repeats_nothing(hir) => Self::Unknown,
             _ if endings(hir).are_mixed() => Self::Unanchored,
             _ => Self::First,
         }
@@ -70,13 +70,13 @@ impl Grouping {
 }
 
 impl Automaton {
-    pub(super) fn new(hir: Hir, options: Options, precision: Precision, needs: Needs) -> Self {
+    pub(super) fn new(hir: Hir, options: Options, precision: Precision, needs: Needs, unit: Charset) -> Self {
         let goal = if options.dialect == Dialect::Perl || needs.shortest { Goal::First } else { Goal::Longest };
         let has_wide_words = needs.word_edges && precision == Precision::Exact && options.charset == Charset::Utf8;
         Self {
             goal,
             first_is_goal: goal == Goal::First || is_deterministic(&hir, Bytes::default()),
-            words: has_wide_words.then(|| Words::new(options.dialect)),
+            words: has_wide_words.then(|| Words::new(options.dialect, unit)),
             grouping: Grouping::of(&hir, options.dialect, goal),
             ..Self::of_lines(hir, options.line_anchors.unwrap_or(b'\n'), needs)
         }
@@ -144,8 +144,8 @@ impl Automaton {
             Grouping::First => self.capture_first(search, slots),
             Grouping::Unanchored => self.capture_unanchored(search, slots),
             Grouping::Unknown => {
-                let what = "using the groups of a regular expression that repeats an empty alternative";
-                Err(Stop::unsupported(what, "make each alternative take a character").into())
+                let what = "using the groups of a regular expression that repeats what can be empty";
+                Err(Stop::unsupported(what, "make what is repeated take a character").into())
             }
             Grouping::Dissected => {
                 let Some(found) = self.find(search)? else { return Ok(None) };

@@ -12,7 +12,7 @@ use wentle_runtime::{Halt, Stop, grow_stack};
 use super::lower::Precision;
 use super::simulate::Goal;
 use super::tree::{Look, Needs, Node, Parsed, Special};
-use super::{Dialect, Options, Search, Slot, get_or_try, set};
+use super::{Dialect, Options, Search, Slot, character_around, get_or_try, set};
 use crate::common::charset::{Char, Charset};
 
 /// How often one search may go back. The library cannot be interrupted, so this bounds how late a stop comes.
@@ -154,6 +154,9 @@ impl Subject<'_> {
         find: impl Fn(RegexInput<'s, Self>) -> fancy_regex::Result<Option<T>>,
     ) -> Result<Option<T>, Halt> {
         let mut start = search.start;
+        while self.charset == Charset::Utf8 && character_around(self.text, start).is_some() {
+            start += 1;
+        }
         loop {
             let error = (self.charset == Charset::Utf8).then(|| str::from_utf8(&self.text[start..]).err()).flatten();
             let end = error.map_or(self.text.len(), |error| start + error.valid_up_to());

@@ -35,7 +35,7 @@ pub use self::dialect::{Bounds, Dialect, Options};
 pub use self::error::{Error, Invalid, Warning};
 use self::lower::{Fidelity, Precision};
 use self::tree::{Look, Node, Parsed};
-use crate::common::charset::Charset;
+use crate::common::charset::{Char, Charset};
 
 /// Above this length, compiling the exact automaton costs less than looking at the text for each search.
 const LONG_TEXT: usize = 16 << 10;
@@ -222,7 +222,7 @@ impl Regex {
         mut search: Search<'_>,
         mut find: impl FnMut(Search<'_>) -> Result<Option<Range<usize>>, Halt>,
     ) -> Result<Option<Range<usize>>, Halt> {
-        let splits = |at| self.parsed.has_stray_bytes && is_inside_character(search.text, at);
+        let splits = |at| self.parsed.has_stray_bytes && character_around(search.text, at).is_some();
         loop {
             match find(search)? {
                 Some(found) if splits(found.start) || splits(found.end) => search.start = found.start + 1,
@@ -275,7 +275,7 @@ impl Regex {
                 Engine::Backtracker(Box::new(Backtracker::new(&self.parsed, options, precision, needs)?))
             } else {
                 let (hir, _) = lower::lower(&self.parsed.root, options, precision);
-                Engine::Automaton(Box::new(Automaton::new(hir, options, precision, needs)))
+                Engine::Automaton(Box::new(Automaton::new(hir, options, precision, needs, self.unit())))
             })
         })?)
     }
@@ -300,8 +300,9 @@ fn parse(pattern: &[u8], options: Options, parsed: &mut Parsed) -> Result<Node, 
     }
 }
 
-fn is_inside_character(text: &[u8], at: usize) -> bool {
-    (1..=at.min(3)).any(|back| Charset::Utf8.first(&text[at - back..]).is_some_and(|c| c.byte_len() > back))
+/// The character that `at` is inside of, if it is not between two.
+fn character_around(text: &[u8], at: usize) -> Option<Char> {
+    (1..=at.min(3)).find_map(|back| Charset::Utf8.first(&text[at - back..]).filter(|c| c.byte_len() > back))
 }
 
 #[inline]

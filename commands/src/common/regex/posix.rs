@@ -1,7 +1,7 @@
 //! Parses basic and extended patterns, with the differences between the dialects.
 
 use regex_syntax::hir::ClassUnicode;
-use wentle_runtime::grow_stack;
+use wentle_runtime::{Stop, grow_stack};
 
 use super::dialect::{Dangling, Spelling};
 use super::error::{self, Mistake};
@@ -24,8 +24,15 @@ pub(super) fn parse(pattern: &[u8], options: Options, parsed: &mut Parsed) -> Re
         closed_groups: 0,
         depth: 0,
         has_bare_class: false,
+        has_word_edge: false,
+        repeats_anchor: false,
     };
     let node = parser.alternatives()?;
+    // GNU has two matchers, which disagree on a repeated anchor, and it asks both if there is an edge of a word.
+    if parser.repeats_anchor && parser.has_word_edge {
+        let what = "a repeated anchor beside an edge of a word in `grep -E`";
+        return Err(Stop::unsupported(what, "drop or escape the operator after the anchor").into());
+    }
     if parser.has_bare_class { Err(Mistake::BareClass.of(options.dialect)) } else { Ok(node) }
 }
 
@@ -50,6 +57,8 @@ struct Parser<'a> {
     closed_groups: u16,
     depth: usize,
     has_bare_class: bool,
+    has_word_edge: bool,
+    repeats_anchor: bool,
 }
 
 /// One alternative, as far as it has been read.
@@ -162,7 +171,8 @@ impl<'a> Parser<'a> {
                     branch.push(itself);
                     return Ok(());
                 }
-                Dangling::Dropped | Dangling::Repeats => {}
+                Dangling::Repeats => self.repeats_anchor |= operator != b'+' && !branch.nodes.is_empty(),
+                Dangling::Dropped => {}
             }
         }
         let repeat = if operator == b'{' { self.interval()? } else { Some(Repeat::of_operator(operator)) };
@@ -294,6 +304,7 @@ impl<'a> Parser<'a> {
             return Ok(Node::BackReference { group: self.first_group + number as usize, fold_case });
         }
         self.parsed.needs_characters |= "wWsSbB<>".contains(letter);
+        self.has_word_edge |= "bB<>".contains(letter);
         let class =
             |set: ClassUnicode| Node::Set(if letter.is_lowercase() { set } else { set::complement(&set, charset) });
         Ok(match letter {

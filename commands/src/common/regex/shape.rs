@@ -135,12 +135,15 @@ fn has_part(hir: &Hir, test: &dyn Fn(&Hir) -> bool) -> bool {
     test(hir) || grow_stack(|| hir.kind().subs().iter().any(|part| has_part(part, test)))
 }
 
-/// Whether alternatives are repeated of which one can be empty. The C library's groups then follow from how it leaves
-/// an endless loop.
-pub(super) fn repeats_empty_choice(hir: &Hir) -> bool {
+/// Whether alternatives are repeated of which one can be empty, or a group that can be empty is repeated up to some
+/// count. The C library's groups then follow from how it leaves a loop that takes no text.
+pub(super) fn repeats_nothing(hir: &Hir) -> bool {
     let is_empty_choice = |part: &Hir| matches!(part.kind(), HirKind::Alternation(_)) && starts(part).1;
-    has_part(hir, &|part| {
-        matches!(part.kind(), HirKind::Repetition(repeat)
-            if repeat.max.is_none() && starts(&repeat.sub).1 && has_part(&repeat.sub, &is_empty_choice))
+    has_part(hir, &|part| match part.kind() {
+        HirKind::Repetition(repeat) if starts(&repeat.sub).1 => match repeat.max {
+            None => has_part(&repeat.sub, &is_empty_choice),
+            Some(max) => max > repeat.min.max(1),
+        },
+        _ => false,
     })
 }

@@ -9,7 +9,7 @@ use regex_automata::util::primitives::{NonMaxUsize, StateID};
 use regex_syntax::hir::ClassUnicode;
 use wentle_runtime::Halt;
 
-use super::{Dialect, Search, Slot, is_inside_character, set};
+use super::{Dialect, Search, Slot, character_around, set};
 use crate::common::charset::{Char, Charset};
 
 /// Which of the matches that start leftmost is wanted.
@@ -23,18 +23,20 @@ pub(super) enum Goal {
 pub(super) struct Words {
     letters: ClassUnicode,
     dialect: Dialect,
+    /// See [`Regex::unit`](super::Regex::unit).
+    unit: Charset,
 }
 
 impl Words {
-    pub(super) fn new(dialect: Dialect) -> Self {
-        Self { letters: set::word(dialect, Charset::Utf8), dialect }
+    pub(super) fn new(dialect: Dialect, unit: Charset) -> Self {
+        Self { letters: set::word(dialect, Charset::Utf8), dialect, unit }
     }
 
     /// Whether `look` holds at `at`, unless it is not about words.
     pub(super) fn holds(&self, look: Look, text: &[u8], at: usize) -> Option<bool> {
         // The C library reads an invalid byte as Latin-1; `grep -w` and the other matchers see no letter in it.
-        let reads_latin1 = !matches!(look, Look::WordStartHalfAscii | Look::WordEndHalfAscii)
-            && !matches!(self.dialect, Dialect::Gawk | Dialect::Perl);
+        let is_half = matches!(look, Look::WordStartHalfAscii | Look::WordEndHalfAscii);
+        let reads_latin1 = !is_half && !matches!(self.dialect, Dialect::Gawk | Dialect::Perl);
         let is_letter = |c: Option<Char>| {
             c.is_some_and(|c| {
                 (reads_latin1 || matches!(c, Char::Valid(_))) && set::contains(&self.letters, set::member(c))
@@ -50,7 +52,9 @@ impl Words {
             Look::WordEndHalfAscii => !after,
             _ => return None,
         };
-        Some(holds && !is_inside_character(text, at))
+        // `grep -w` finds an empty word inside a character that is no letter.
+        let may_split = is_half && self.unit == Charset::Bytes && self.dialect != Dialect::Perl;
+        Some(character_around(text, at).map_or(holds, |around| may_split && !is_letter(Some(around))))
     }
 }
 

@@ -127,6 +127,12 @@ impl Zone {
         }
     }
 
+    /// The offset of summer time, or of standard time, that is nearest to `seconds` within a year.
+    pub fn nearest_offset(&self, seconds: i64, is_dst: bool) -> Option<Offset> {
+        let months = (0..=12).flat_map(|month| [-month, month]);
+        months.map(|month| self.offset_at(seconds + month * 30 * 86400)).find(|offset| offset.is_dst == is_dst)
+    }
+
     /// The offset in force `seconds` after 1970.
     pub fn offset_at(&self, seconds: i64) -> Offset {
         match &self.0 {

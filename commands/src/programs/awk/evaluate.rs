@@ -273,7 +273,22 @@ impl<'m> Machine<'m, '_> {
             return Ok(pattern.clone());
         }
         let value = self.evaluate(expression)?;
+        if let Some(number) = value.numeric() {
+            self.check_numeric_pattern(expression, number, &value)?;
+        }
         self.pattern_of(value)
+    }
+
+    /// gawk keeps the last regular expression of each place while the new value equals it, even as `007` equals `7`.
+    fn check_numeric_pattern(&mut self, place: &'m Expr, number: f64, value: &Value) -> Run<()> {
+        let text = self.text_of(value.clone())?;
+        match self.numeric_patterns.insert(std::ptr::from_ref(place), (number, text.clone())) {
+            Some((last, last_text)) if last == number && last_text != text => {
+                let what = "two spellings of one number, in turn, as an awk regex";
+                Err(Failure::unsupported(what, "append \"\" to make it a string").into())
+            }
+            _ => Ok(()),
+        }
     }
 
     pub fn pattern_of(&mut self, value: Value) -> Run<Rc<Pattern>> {

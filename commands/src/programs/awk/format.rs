@@ -65,10 +65,17 @@ enum Part {
     Neither,
 }
 
-/// Reads up to the conversion, or to the first byte that is out of place. gawk takes flags and a width in any order.
-fn read_layout(rest: &mut &[u8], arguments: &Arguments<'_>) -> Run<Layout> {
-    let (mut layout, mut part, mut lengths) = (Layout::default(), Part::Width, 0_u8);
+/// Reads up to the conversion, or to the first byte that is out of place. gawk takes flags, a width and the
+/// number of the argument in any order.
+fn read_layout(rest: &mut &[u8], arguments: &Arguments<'_>) -> Run<(Layout, Option<usize>)> {
+    let (mut layout, mut argument, mut part, mut lengths) = (Layout::default(), None, Part::Width, 0_u8);
     while let Some((&byte, mut after)) = rest.split_first() {
+        if part == Part::Width
+            && let Some(number) = argument_number(rest)
+        {
+            argument = Some(number);
+            continue;
+        }
         match (byte, part) {
             (b'0', Part::Width) if layout.left => {}
             (b'0'..=b'9' | b'*', Part::Width | Part::Precision | Part::NegativePrecision) => {
@@ -100,7 +107,7 @@ fn read_layout(rest: &mut &[u8], arguments: &Arguments<'_>) -> Run<Layout> {
         }
         *rest = after;
     }
-    Ok(layout)
+    Ok((layout, argument))
 }
 
 /// The argument of the `*` that `at` starts with, and `rest` follows.
@@ -175,8 +182,7 @@ impl Machine<'_, '_> {
             out.push(&rest[..percent], self.budget)?;
             let directive = &rest[percent..];
             rest = &directive[1..];
-            let number = argument_number(&mut rest);
-            let layout = read_layout(&mut rest, &arguments)?;
+            let (layout, number) = read_layout(&mut rest, &arguments)?;
             match rest.first() {
                 Some(b'%') => out.push(b"%", self.budget)?,
                 Some(&conversion) if b"cdiouxXeEfFgGaAs".contains(&conversion) => {
@@ -218,8 +224,10 @@ impl Machine<'_, '_> {
                 }
                 // Where characters are counted, the first invalid byte ends the string.
                 _ => match text.utf8_chunks().next().map(|chunk| chunk.valid()) {
-                    None | Some("") => (&*text, layout.precision),
-                    Some(valid) => (valid.as_bytes(), layout.precision),
+                    Some(valid) if !valid.is_empty() && !valid.starts_with('\0') => {
+                        (valid.as_bytes(), layout.precision)
+                    }
+                    _ => (&*text, layout.precision),
                 },
             };
             return self.push_padded(out, layout, most.map_or(text, |most| &text[..byte_length(charset, text, most)]));

@@ -112,6 +112,8 @@ pub(super) struct Machine<'m, 'a> {
     pub streams: Streams<'a>,
     /// The strings that have been used as regular expressions.
     pub patterns: HashMap<Text, Rc<Pattern>>,
+    /// For each expression that has given a number as a regular expression, the last one and its spelling.
+    pub numeric_patterns: HashMap<*const Expr, (f64, Text)>,
     /// The buffer that `print` uses again and again.
     pub scratch: Text,
     pub random: Option<Box<Random>>,
@@ -142,6 +144,7 @@ impl<'m, 'a> Machine<'m, 'a> {
             input: MainInput::default(),
             streams: Streams::default(),
             patterns: HashMap::default(),
+            numeric_patterns: HashMap::default(),
             scratch: Text::EMPTY,
             random: None,
             seed: 1,

@@ -35,7 +35,7 @@ pub static GAWK: Spec = spec("gawk", |args| prepare("gawk", args));
 const fn spec(name: &'static str, prepare: Prepare) -> Spec {
     let summary = "Run a program of patterns and actions on each record of the input.";
     Spec::new(name, "[OPTION]... 'PROGRAM' [FILE | NAME=VALUE]...", summary, Flag::TABLE, prepare)
-        .details("The language is gawk's, without |&, @include, @load, @namespace, SYMTAB and FUNCTAB.")
+        .details("The language is gawk's, without @include, @load, @namespace, SYMTAB and FUNCTAB.")
         .usage_trailer("Usage: awk [OPTION]... 'PROGRAM' [FILE | NAME=VALUE]...\n")
 }
 
@@ -118,7 +118,12 @@ fn prepare(command: &str, args: Args<'_>) -> Result<Box<dyn Invocation>> {
                 })?;
                 assignments.push((name.to_vec(), value.to_vec()));
             }
-            Flag::File | Flag::Exec => sources.push(Source { file: Some(getopt.value().to_vec()), text: Vec::new() }),
+            Flag::File | Flag::Exec => {
+                // After a blank name gawk takes the next word.
+                let name = Some(getopt.value()).filter(|name| !name.trim_ascii().is_empty());
+                let name = name.or_else(|| getopt.next_word()).unwrap_or_default();
+                sources.push(Source { file: Some(name.to_vec()), text: Vec::new() });
+            }
             Flag::Source => sources.push(Source { file: None, text: getopt.value().to_vec() }),
             Flag::Include if matches!(getopt.value(), b"inplace" | b"inplace.awk") => edits_in_place = true,
             Flag::Include if libraries.contains(&getopt.value()) => {}

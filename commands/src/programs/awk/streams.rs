@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use wentle_runtime::{Exit, Job, Reservation, Task};
 use wentle_vfs::{Access, Errno, OpenMode};
 
-use super::array::Cell;
+use super::array::{Cell, Key};
 use super::machine::{Machine, Phase, Run, fatal};
 use super::records::Terminator;
 use super::syntax::tree::{Channel, Expr, Place, Program, Special};
@@ -49,18 +49,16 @@ pub(super) fn declare(program: &Program, effects: &mut Effects) {
     }
     for (channel, name) in &program.opens {
         match (channel, name.as_deref()) {
-            // What it assigns to ENVIRON can change what a command means.
-            (Channel::ToCommand | Channel::FromCommand, Some(command)) if !program.uses_environment => {
-                effects.commands.push(Started::exactly(shell_command(command)));
-            }
-            (Channel::ToCommand | Channel::FromCommand, _) => {
-                effects.unknown_commands("the commands that the awk program makes as it runs");
-            }
             (Channel::Read, None) => effects.unknown_paths(Access::Read, NAMED_LATE),
             (Channel::Write | Channel::Append, None) => effects.unknown_paths(Access::Write, NAMED_LATE),
             (Channel::Read, Some(name)) => effects.read_operands([name]),
             (Channel::Write | Channel::Append, Some(b"-" | b"/dev/stdout" | b"/dev/stderr")) => {}
             (Channel::Write | Channel::Append, Some(name)) => effects.write(name),
+            // What it assigns to ENVIRON can change what a command means.
+            (_, Some(command)) if !program.uses_environment => {
+                effects.commands.push(Started::exactly(shell_command(command)));
+            }
+            _ => effects.unknown_commands("the commands that the awk program makes as it runs"),
         }
     }
 }
@@ -149,7 +147,7 @@ impl<'m, 'a> Machine<'m, 'a> {
         let outcome = match &mut self.streams.0[index].end {
             End::Writer(output, held) => {
                 *held += text.len();
-                let is_full = *held >= BLOCK;
+                let is_full = *held >= BLOCK || *channel == Channel::ToCoprocess;
                 *held %= BLOCK;
                 output.write(text).and_then(|()| if is_full { output.flush() } else { Ok(()) })
             }
@@ -182,14 +180,46 @@ impl<'m, 'a> Machine<'m, 'a> {
                 Channel::Append => ">>",
                 Channel::Read => "<",
                 Channel::ToCommand | Channel::FromCommand => "|",
+                Channel::ToCoprocess | Channel::FromCoprocess => "|&",
             };
             return Err(fatal(bytes!["expression for `", operator, "' redirection has null string value"]));
         }
+        if matches!(channel, Channel::ToCoprocess | Channel::FromCoprocess) {
+            return self.open_coprocess(channel, name);
+        }
+        match self.open(channel, name)? {
+            Ok((end, command)) => self.list_stream(key, end, command).map(Ok),
+            Err(errno) => Ok(Err(errno)),
+        }
+    }
+
+    fn list_stream(&mut self, key: (Channel, Text), end: End<'a>, command: Option<Job>) -> Run<usize> {
         let mut memory = self.cx.reservation();
         memory.grow(2 * BLOCK)?;
-        let opened = self.open(channel, name)?;
-        Ok(opened
-            .map(|(end, command)| self.streams.0.insert_full(key, Redirection { end, command, _memory: memory }).0))
+        Ok(self.streams.0.insert_full(key, Redirection { end, command, _memory: memory }).0)
+    }
+
+    /// Lists both ends, and gives the index of the one for `channel`. The writer is the newer, so it is closed first.
+    fn open_coprocess(&mut self, channel: Channel, name: &Text) -> Run<Result<usize, Errno>> {
+        refuse_network(name)?;
+        let wants_terminal = |key: Vec<u8>| self.special_element(Special::Procinfo, &Key::new(Text::constant(key)));
+        let element = bytes![name, self.settings.subscript_separator, "pty"];
+        if wants_terminal(bytes!["pty"])?.or(wants_terminal(element)?).is_some() {
+            return Err(Failure::unsupported("a terminal for awk's |&", "close(command, \"to\") before reading").into());
+        }
+        if self.streams.0.contains_key(&(Channel::FromCoprocess, name.clone())) {
+            return Err(fatal("print: attempt to write to closed write end of two-way pipe"));
+        }
+        let ((input, to_command), (from_command, output)) = (Stream::pipe(), Stream::pipe());
+        let job = match self.start(name, [(0, input), (1, output)])? {
+            Ok(job) => job,
+            Err(errno) => return Ok(Err(errno)),
+        };
+        let reader = End::Reader(self.cx.input(from_command));
+        let reader = self.list_stream((Channel::FromCoprocess, name.clone()), reader, Some(job))?;
+        let writer = End::Writer(Output::new(self.task, to_command), 0);
+        let writer = self.list_stream((Channel::ToCoprocess, name.clone()), writer, None)?;
+        Ok(Ok(if channel == Channel::ToCoprocess { writer } else { reader }))
     }
 
     fn open(&mut self, channel: Channel, name: &[u8]) -> Run<Result<(End<'a>, Option<Job>), Errno>> {
@@ -197,12 +227,12 @@ impl<'m, 'a> Machine<'m, 'a> {
             (Channel::ToCommand, _) => {
                 self.flush_all()?;
                 let (reader, writer) = Stream::pipe();
-                let job = self.start(name, Some((0, reader)))?;
+                let job = self.start(name, [(0, reader)])?;
                 return Ok(job.map(|job| (End::Writer(Output::new(self.task, writer), 0), Some(job))));
             }
             (Channel::FromCommand, _) => {
                 let (reader, writer) = Stream::pipe();
-                let job = self.start(name, Some((1, writer)))?;
+                let job = self.start(name, [(1, writer)])?;
                 return Ok(job.map(|job| (End::Reader(self.cx.input(reader)), Some(job))));
             }
             (Channel::Read, _) => self.open_file(name)?.map(End::Reader),
@@ -217,14 +247,14 @@ impl<'m, 'a> Machine<'m, 'a> {
         Ok(end.map(|end| (end, None)))
     }
 
-    /// Starts a shell, with one end of a pipe as one of its descriptors.
-    fn start(&mut self, command: &[u8], pipe: Option<(i32, Stream)>) -> Run<Result<Job, Errno>> {
-        if self.input.draft.is_some() && !matches!(pipe, Some((1, _))) {
+    /// Starts a shell, with the ends of `pipes` as its descriptors.
+    fn start<const N: usize>(&mut self, command: &[u8], pipes: [(i32, Stream); N]) -> Run<Result<Job, Errno>> {
+        if self.input.draft.is_some() && pipes.iter().all(|(descriptor, _)| *descriptor != 1) {
             let what = "a command that shares the output of awk -i inplace";
             return Err(Failure::unsupported(what, "read its output with `cmd | getline`").into());
         }
         let mut launch = self.cx.launch(shell_command(command));
-        if let Some((descriptor, stream)) = pipe {
+        for (descriptor, stream) in pipes {
             launch.descriptors.replace(descriptor, Some(stream));
         }
         if self.program.uses_environment {
@@ -247,7 +277,7 @@ impl<'m, 'a> Machine<'m, 'a> {
         if command.is_empty() {
             return Ok(0.0);
         }
-        Ok(match self.start(command, None)? {
+        Ok(match self.start(command, [])? {
             Ok(job) => status_of(self.task.join(&job)?),
             Err(_) => 127.0,
         })
@@ -267,7 +297,6 @@ impl<'m, 'a> Machine<'m, 'a> {
             None if matches!(self.phase, Phase::BeginFile | Phase::EndFile) => {
                 return Err(fatal(bytes!["non-redirected `getline' invalid inside `", self.phase.name(), "' rule"]));
             }
-            None if self.phase == Phase::End => Ok(false),
             None => Ok(self.read_main(Some(&mut record))?),
         };
         match outcome {
@@ -292,7 +321,8 @@ impl<'m, 'a> Machine<'m, 'a> {
 
     /// The newest redirection with this name.
     fn find_stream(&self, name: &Text) -> Option<usize> {
-        let channels = [Channel::Write, Channel::ToCommand, Channel::Read, Channel::FromCommand];
+        use Channel::*;
+        let channels = [Write, ToCommand, Read, FromCommand, ToCoprocess, FromCoprocess];
         channels.into_iter().filter_map(|channel| self.streams.0.get_index_of(&(channel, name.clone()))).max()
     }
 
@@ -317,7 +347,19 @@ impl<'m, 'a> Machine<'m, 'a> {
         Ok(0.0)
     }
 
-    pub fn close(&mut self, name: &Text) -> Run<f64> {
+    /// Closes a redirection, or only the `end` of a two-way pipe that is called `to`.
+    pub fn close(&mut self, name: &Text, end: Option<&[u8]>) -> Run<f64> {
+        if end.is_some_and(|end| end != b"to" && end != b"from") {
+            return Err(fatal("close: second argument must be `to' or `from'"));
+        }
+        if let Some(writer) = self.streams.0.shift_remove(&(Channel::ToCoprocess, name.clone())) {
+            self.finish(name, writer)?;
+            match end {
+                Some(b"to") => return Ok(0.0),
+                Some(_) => return Err(Failure::unsupported("closing the `from` end of awk's |& first", "").into()),
+                None => {}
+            }
+        }
         let Some((_, redirection)) = self.find_stream(name).and_then(|index| self.streams.0.shift_remove_index(index))
         else {
             self.set_special(Special::Errno, Value::constant("close of redirection that was never opened"));

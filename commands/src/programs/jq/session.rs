@@ -143,6 +143,10 @@ impl World for Session<'_, '_> {
         &self.settings.style
     }
 
+    fn notice(&self, text: &str) {
+        self.cx.borrow().notice(text);
+    }
+
     fn write_stderr(&self, text: &str) -> Eval {
         Ok(self.cx.borrow().write_stderr_now(text)?)
     }

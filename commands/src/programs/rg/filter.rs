@@ -24,7 +24,7 @@ impl<'r> Filter<'r> {
     pub(super) fn new(rg: &'r Rg, cx: &Context<'_>) -> Result<Self> {
         let selection = &rg.selection;
         let types = if selection.types.is_empty() { Types::empty() } else { types(selection)? };
-        selection.globs.iter().chain(&selection.folded_globs).try_for_each(|glob| check_nesting(glob))?;
+        selection.globs.iter().chain(&selection.folded_globs).try_for_each(|glob| check_glob(glob))?;
         let globs = grow_stack(|| globs(selection, cx.fs.cwd)).map_err(fatal)?;
         let output = cx.out.stream().file().map(|file| file.metadata().inode).filter(|_| rg.searches());
         Ok(Self { selection, globs, types, ignores: Ignores::new(rg, cx)?, output })
@@ -60,7 +60,7 @@ pub(super) fn types(selection: &Selection) -> Result<Types> {
             TypeChange::Negate => _ = types.negate(text),
             TypeChange::Clear => _ = types.clear(text),
             TypeChange::Add => {
-                check_nesting(text)?;
+                check_glob(text)?;
                 types.add_def(text).map_err(fatal)?;
             }
         }
@@ -68,8 +68,11 @@ pub(super) fn types(selection: &Selection) -> Result<Types> {
     grow_stack(|| types.build()).map_err(fatal)
 }
 
-/// The glob library recurses into braces, with no limit of its own.
-pub(super) fn check_nesting(glob: &str) -> Result<()> {
+/// The glob library recurses into braces, with no limit of its own, and knows classes that ripgrep's does not.
+pub(super) fn check_glob(glob: &str) -> Result<()> {
+    if glob.contains("[:") && glob.contains(":]]") {
+        return Err(Failure::unsupported("a class such as [[:digit:]] in rg's globs", "write a range such as [0-9]"));
+    }
     if glob.matches('{').count() > 64 {
         return Err(wentle_runtime::Stop::limit("a glob has too many braces; use several simpler globs").into());
     }

@@ -6,7 +6,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use wentle_runtime::{Reservation, grow_stack};
 use wentle_vfs::{Errno, path};
 
-use super::filter::check_nesting;
+use super::filter::check_glob;
 use super::options::Rg;
 use super::{complain, os_error, read_whole};
 use crate::common::encoding::UTF8_MARK;
@@ -73,7 +73,7 @@ impl Rules {
                 report(number, "stream did not contain valid UTF-8".into());
                 break;
             };
-            check_nesting(line)?;
+            check_glob(line)?;
             if let Err(error) = builder.add_line(None, line) {
                 report(number, error.to_string());
             }

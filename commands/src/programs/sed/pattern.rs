@@ -5,7 +5,7 @@ use std::ops::Range;
 use wentle_runtime::Task;
 
 use super::escapes::{self, Use};
-use super::scanner::Scanner;
+use super::scanner::{Scanner, bracket_length};
 use crate::common::charset::{Char, Charset};
 use crate::common::regex::{Captures, Dialect, Error, Options, Regex};
 use crate::{Failure, Result};
@@ -61,10 +61,10 @@ impl Pattern {
             return if is_plain { Ok(None) } else { Err(scanner.error("cannot specify modifiers on empty regexp")) };
         }
         let super::script::Dialect { syntax, is_posix, delimiter, .. } = scanner.dialect;
-        if is_posix && differs_under_posix(source, syntax) {
-            return Err(posix_unsupported());
-        }
-        let source = escapes::decode(source, Use::Regex).map_err(|message| scanner.error(message))?;
+        let plain =
+            is_posix.then(|| without_gnu_operators(source, syntax).ok_or_else(posix_unsupported)).transpose()?;
+        let source = escapes::decode(plain.as_deref().unwrap_or(source), Use::Regex)
+            .map_err(|message| scanner.error(message))?;
         let options = Options::new(syntax, charset).fold_case(modifiers.folds_case);
         match Regex::new(&source, if modifiers.is_multiline { options.multiline(delimiter) } else { options }) {
             Ok(regex) => Ok(Some(Box::new(Self { regex, splits_at_nul: modifiers.is_multiline && delimiter == 0 }))),
@@ -125,13 +125,22 @@ fn line_around(text: &[u8], at: usize) -> Range<usize> {
         ..memchr::memchr(0, &text[at..]).map_or(text.len(), |nul| at + nul)
 }
 
-/// Whether `source` has one of GNU's operators, or an escape that may be in brackets.
-fn differs_under_posix(source: &[u8], syntax: Dialect) -> bool {
-    escapes::escaped_bytes(source).any(|byte| match byte {
-        b'+' | b'?' | b'|' => syntax == Dialect::SedBasic,
-        b'w' | b'W' | b's' | b'S' | b'b' | b'B' | b'<' | b'>' | b'`' | b'\'' => true,
-        _ => byte.is_ascii_lowercase() && source.contains(&b'['),
-    })
+/// `source` with GNU's operators as the plain characters that they are under `--posix`, or `None` if it has an escape
+/// in brackets.
+fn without_gnu_operators(mut source: &[u8], syntax: Dialect) -> Option<Vec<u8>> {
+    let mut plain = Vec::new();
+    loop {
+        let kept = match *source {
+            [] => return Some(plain),
+            [b'\\', b'+' | b'?' | b'|', ..] if syntax == Dialect::SedBasic => 1..2,
+            [b'\\', letter, ..] if b"wWsSbB<>`'".contains(&letter) => 1..2,
+            [b'\\', _, ..] => 0..2,
+            [b'[', ..] => 0..bracket_length(source).filter(|&length| !source[..length].contains(&b'\\'))?,
+            _ => 0..1,
+        };
+        plain.extend_from_slice(&source[kept.clone()]);
+        source = &source[kept.end..];
+    }
 }
 
 fn posix_unsupported() -> Failure {

@@ -36,6 +36,22 @@ pub(super) fn is_space(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t'..=b'\r')
 }
 
+/// The length of the bracket expression that `text` starts with, if it ends on this line.
+pub(super) fn bracket_length(text: &[u8]) -> Option<usize> {
+    let mut at = 1 + usize::from(text.starts_with(b"[^"));
+    at += usize::from(text.get(at) == Some(&b']'));
+    loop {
+        at += match text[at..] {
+            [] | [b'\n', ..] => return None,
+            [b']', ..] => return Some(at + 1),
+            [b'[', kind @ (b':' | b'.' | b'='), ref name @ ..] => {
+                name.windows(2).take_while(|pair| pair[0] != b'\n').position(|pair| pair == [kind, b']'])? + 4
+            }
+            _ => 1,
+        };
+    }
+}
+
 impl<'a> Scanner<'a> {
     pub fn new(text: &'a [u8], origin: Origin, dialect: Dialect, charset: Charset) -> Self {
         Self { text, at: 0, origin, dialect, charset }
@@ -165,7 +181,10 @@ impl<'a> Scanner<'a> {
                     }
                     _ => {}
                 },
-                b'[' if kind == Delimited::Regex => self.skip_bracket()?,
+                b'[' if kind == Delimited::Regex => match bracket_length(&self.text[start..]) {
+                    Some(length) => self.at = start + length,
+                    None => drop(self.take_while(|byte| byte != b'\n')),
+                },
                 _ => {}
             }
             part.extend_from_slice(&self.text[start..self.at]);
@@ -174,22 +193,6 @@ impl<'a> Scanner<'a> {
 
     fn take_on_line(&mut self) -> Option<u8> {
         self.take_if(|byte| byte != b'\n')
-    }
-
-    fn skip_bracket(&mut self) -> Option<()> {
-        self.take_if(|byte| byte == b'^');
-        self.take_if(|byte| byte == b']');
-        loop {
-            match self.take_on_line()? {
-                b']' => return Some(()),
-                b'[' => {
-                    if let Some(kind) = self.take_if(|byte| matches!(byte, b':' | b'.' | b'=')) {
-                        while self.take_on_line()? != kind || self.take_if(|byte| byte == b']').is_none() {}
-                    }
-                }
-                _ => {}
-            }
-        }
     }
 
     /// Appends the text up to a newline that no backslash precedes, with its escapes as they are and a newline.

@@ -130,13 +130,9 @@ impl<'m> Machine<'m, '_> {
             Mktime => self.mktime(arguments)?,
             Close | System | Fflush => {
                 let name = arguments.first().map_or(Ok(Text::EMPTY), |name| self.text(name))?;
-                if let Some(end) = arguments.get(1)
-                    && !matches!(&self.text(end)?.to_ascii_lowercase()[..], b"to" | b"from")
-                {
-                    return Err(fatal("close: second argument must be `to' or `from'"));
-                }
+                let end = arguments.get(1).map(|end| self.text(end).map(|end| end.to_ascii_lowercase())).transpose()?;
                 match builtin {
-                    Close => self.close(&name)?,
+                    Close => self.close(&name, end.as_deref())?,
                     System => self.system(&name)?,
                     _ => self.flush(&name)?,
                 }
@@ -249,9 +245,7 @@ impl<'m> Machine<'m, '_> {
             return Ok(seconds as f64);
         };
         // The time is meant in the nearest offset of the kind that was asked for.
-        let months = (0..=12).flat_map(|month| [-month, month]);
-        let mut offsets = months.map(|month| zone.offset_at(seconds + month * 30 * 86400));
-        let offset = offsets.find(|offset| offset.is_dst == is_dst);
+        let offset = zone.nearest_offset(seconds, is_dst);
         Ok(offset.map_or(seconds, |offset| civil.seconds() - i64::from(offset.seconds)) as f64)
     }
 }

@@ -85,7 +85,6 @@ impl Parser<'_> {
     }
 
     fn infix(&mut self, left: Box<Expr>, level: Level) -> Parse<Expr> {
-        self.refuse_coprocess()?;
         Ok(match self.advance()? {
             Token::Symbol("?") => {
                 let then = self.expression()?;
@@ -109,9 +108,10 @@ impl Parser<'_> {
                 }
                 Expr::Compare(left, comparison, Box::new(right))
             }
-            _ if self.token == Token::Keyword("getline") => {
-                self.opens(Channel::FromCommand, &left);
-                Expr::Getline(self.getline_target()?, Some((Channel::FromCommand, left)))
+            pipe if self.token == Token::Keyword("getline") => {
+                let channel = if pipe == Token::Symbol("|&") { Channel::FromCoprocess } else { Channel::FromCommand };
+                self.opens(channel, &left);
+                Expr::Getline(self.getline_target()?, Some((channel, left)))
             }
             _ => return Err(self.unexpected()),
         })

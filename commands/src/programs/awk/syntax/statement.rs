@@ -5,7 +5,7 @@ use foldhash::HashSet;
 use super::super::value::Value;
 use super::lexer::Token;
 use super::tree::{Action, Arithmetic, Channel, Comparison, Expr, Place, Statement};
-use super::{Owner, Parse, Parser, unsupported};
+use super::{Owner, Parse, Parser};
 use crate::bytes;
 
 impl Parser<'_> {
@@ -221,20 +221,14 @@ impl Parser<'_> {
         match self.token {
             Token::Compare(Comparison::Greater) => Some(Channel::Write),
             Token::Symbol(">>") => Some(Channel::Append),
-            Token::Symbol("|" | "|&") => Some(Channel::ToCommand),
+            Token::Symbol("|") => Some(Channel::ToCommand),
+            Token::Symbol("|&") => Some(Channel::ToCoprocess),
             _ => None,
         }
     }
 
     pub(super) fn is_at_end_of_print(&self) -> bool {
         self.is_at_terminator() || self.redirection().is_some() || self.token == Token::Symbol(")")
-    }
-
-    pub(super) fn refuse_coprocess(&self) -> Parse<()> {
-        if self.token == Token::Symbol("|&") {
-            return Err(unsupported("|&", "print to a file, and read `cmd < file` with getline"));
-        }
-        Ok(())
     }
 
     #[expect(clippy::type_complexity, reason = "these are the fields of `Action::Print`")]
@@ -247,7 +241,6 @@ impl Parser<'_> {
         }
         let mut target = None;
         if let Some(channel) = self.redirection() {
-            self.refuse_coprocess()?;
             self.advance()?;
             let name = self.nested(Self::concatenation)?;
             self.opens(channel, &name);

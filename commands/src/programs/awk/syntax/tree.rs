@@ -111,6 +111,9 @@ pub(in super::super) enum Channel {
     ToCommand,
     Read,
     FromCommand,
+    /// The two ends of `|&`.
+    ToCoprocess,
+    FromCoprocess,
 }
 
 /// Something that can be assigned to.

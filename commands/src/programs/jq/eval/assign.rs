@@ -1,5 +1,7 @@
 //! The assignment operators.
 
+use wentle_runtime::Stop;
+
 use super::{Env, Item, Machine, Out};
 use crate::programs::jq::escape::Eval;
 use crate::programs::jq::syntax::ast::{Assignment, Expr};
@@ -15,6 +17,9 @@ impl<'p> Machine<'p> {
         input: Item,
         out: Out<'_>,
     ) -> Eval {
+        if input.trail.is_some() && !matches!(assignment, Assignment::Set) {
+            return Err(Stop::unsupported("an update where jq expects a path", "update in a step of its own").into());
+        }
         if let Assignment::Update = assignment {
             let update = |old: Value| Ok(self.first(value, env, old.into())?.map(|new| new.value));
             return out(self.modify(target, env, input, update)?);

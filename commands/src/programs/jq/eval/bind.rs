@@ -55,8 +55,10 @@ impl<'p> Machine<'p> {
         input: Item,
         out: Out<'_>,
     ) -> Eval {
-        self.eval(start, env, input.clone(), &mut |Item { value: mut state, trail }| {
-            let source = Item { value: input.value.clone(), trail: trail.clone() };
+        // jq gives the source its input only for the first start, and null after that.
+        let mut source = input.value.clone();
+        self.eval(start, env, input, &mut |Item { value: mut state, trail }| {
+            let source = Item { value: mem::take(&mut source), trail: trail.clone() };
             self.for_each_binding(binding, env, source, &mut state, &mut |env, before, state| {
                 *state = self.last(update, env, before)?.unwrap_or_default().value;
                 Ok(())

@@ -67,5 +67,11 @@ fn strftime(machine: &Machine<'_>, name: &str, input: &Value, format: &Value, zo
     let civil = civil.ok_or_else(|| error(format!("{name}/1 requires parsed datetime inputs")))?;
     let format = format.as_str().ok_or_else(|| error(format!("{name}/1 requires a string format")))?;
     allot(machine.task, 16 * format.len())?;
-    Ok(Value::lossy(&zone.local(zone.resolve(&civil).earliest(), 0).format(format.as_bytes(), Dialect::Libc)?))
+    let mut time = zone.local(zone.resolve(&civil).earliest(), 0);
+    if name == "strftime" && format.contains("%s") {
+        // For `%s` the C library takes the fields as local standard time.
+        let offset = machine.world.zone().nearest_offset(time.seconds, false);
+        time.seconds -= offset.map_or(0, |offset| i64::from(offset.seconds));
+    }
+    Ok(Value::lossy(&time.format(format.as_bytes(), Dialect::Libc)?))
 }

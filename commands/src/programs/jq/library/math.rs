@@ -3,6 +3,7 @@
 use super::Native::{self, Binary, Function, Unary};
 use super::Table;
 use crate::programs::jq::escape::{Eval, unfit};
+use crate::programs::jq::eval::Machine;
 use crate::programs::jq::value::Value;
 
 /// The Bessel functions take time in proportion to their order.
@@ -27,10 +28,10 @@ pub const TABLE: Table = &[
     ("nearbyint", 0, Unary(f64::round_ties_even)),
     ("fabs", 0, Unary(f64::abs)),
     ("sqrt", 0, Unary(f64::sqrt)),
-    ("cbrt", 0, Unary(f64::cbrt)),
+    ("cbrt", 0, Function(|m, input, _| roughly(m, &input, f64::cbrt))),
     ("exp", 0, Unary(f64::exp)),
     ("exp2", 0, Unary(f64::exp2)),
-    ("exp10", 0, Unary(|x| 10f64.powf(x))),
+    ("exp10", 0, Function(|m, input, _| roughly(m, &input, |x| 10f64.powf(x)))),
     ("expm1", 0, Unary(f64::exp_m1)),
     ("log", 0, Unary(f64::ln)),
     ("log2", 0, Unary(f64::log2)),
@@ -50,15 +51,15 @@ pub const TABLE: Table = &[
     ("asinh", 0, Unary(libm::asinh)),
     ("acosh", 0, Unary(libm::acosh)),
     ("atanh", 0, Unary(libm::atanh)),
-    ("erf", 0, Unary(libm::erf)),
-    ("erfc", 0, Unary(libm::erfc)),
-    ("gamma", 0, Unary(libm::lgamma)),
-    ("lgamma", 0, Unary(libm::lgamma)),
-    ("tgamma", 0, Unary(libm::tgamma)),
-    ("j0", 0, Unary(libm::j0)),
-    ("j1", 0, Unary(libm::j1)),
-    ("y0", 0, Unary(libm::y0)),
-    ("y1", 0, Unary(libm::y1)),
+    ("erf", 0, Function(|m, input, _| roughly(m, &input, libm::erf))),
+    ("erfc", 0, Function(|m, input, _| roughly(m, &input, libm::erfc))),
+    ("gamma", 0, Function(|m, input, _| roughly(m, &input, libm::lgamma))),
+    ("lgamma", 0, Function(|m, input, _| roughly(m, &input, libm::lgamma))),
+    ("tgamma", 0, Function(|m, input, _| roughly(m, &input, libm::tgamma))),
+    ("j0", 0, Function(|m, input, _| roughly(m, &input, libm::j0))),
+    ("j1", 0, Function(|m, input, _| roughly(m, &input, libm::j1))),
+    ("y0", 0, Function(|m, input, _| roughly(m, &input, libm::y0))),
+    ("y1", 0, Function(|m, input, _| roughly(m, &input, libm::y1))),
     ("frexp", 0, Function(|_, input, _| number(&input).map(|x| pair(libm::frexp(x))))),
     ("modf", 0, Function(|_, input, _| number(&input).map(|x| pair(libm::modf(x))))),
     ("lgamma_r", 0, Function(|_, input, _| number(&input).map(|x| pair(libm::lgamma_r(x))))),
@@ -77,8 +78,8 @@ pub const TABLE: Table = &[
     ("ldexp", 2, Binary(scale)),
     ("scalbln", 2, Binary(scale)),
     ("scalb", 2, Binary(|x, power| if power.trunc() == power { scale(x, power) } else { f64::NAN })),
-    ("jn", 2, Function(|_, _, args| bessel(libm::jn, args))),
-    ("yn", 2, Function(|_, _, args| bessel(libm::yn, args))),
+    ("jn", 2, Function(|m, _, args| bessel(m, libm::jn, args))),
+    ("yn", 2, Function(|m, _, args| bessel(m, libm::yn, args))),
     ("fma", 3, Function(|_, _, args| Ok(number(&args[0])?.mul_add(number(&args[1])?, number(&args[2])?).into()))),
 ];
 
@@ -94,10 +95,17 @@ fn scale(x: f64, power: f64) -> f64 {
     libm::scalbn(x, power as i32)
 }
 
-fn bessel(function: fn(i32, f64) -> f64, args: &[Value]) -> Eval<Value> {
-    let (order, x) = (number(&args[0])?, number(&args[1])?);
+/// Applies a function whose last digit can differ from glibc's, and says so.
+fn roughly(machine: &Machine<'_>, input: &Value, function: impl Fn(f64) -> f64) -> Eval<Value> {
+    let result = function(number(input)?);
+    machine.world.notice("the last digit of jq's cbrt, exp10, gamma, error and Bessel functions can differ here");
+    Ok(result.into())
+}
+
+fn bessel(machine: &Machine<'_>, function: fn(i32, f64) -> f64, args: &[Value]) -> Eval<Value> {
+    let order = number(&args[0])?;
     if order.abs() > MOST_ORDER {
         return Err(wentle_runtime::Stop::unsupported("a Bessel function of an order over a million", "").into());
     }
-    Ok(function(order as i32, x).into())
+    roughly(machine, &args[1], |x| function(order as i32, x))
 }

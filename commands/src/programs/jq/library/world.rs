@@ -23,6 +23,8 @@ pub trait World {
     /// How outputs are printed.
     fn style(&self) -> &Style;
     fn write_stderr(&self, text: &str) -> Eval;
+    /// Adds a notice to the call.
+    fn notice(&self, text: &str);
 }
 
 pub const ENV: Native = Function(|m, _, _| Ok(m.world.environment()));

@@ -77,7 +77,9 @@ impl Value {
         match (self, other) {
             (Self::Null, Self::Null) => true,
             (Self::Bool(a), Self::Bool(b)) => a == b,
-            (Self::Number(a), Self::Number(b)) => a.get().to_bits() == b.get().to_bits(),
+            (Self::Number(a), Self::Number(b)) => {
+                std::mem::discriminant(a) == std::mem::discriminant(b) && a.get().to_bits() == b.get().to_bits()
+            }
             (Self::String(a), Self::String(b)) => a.as_ptr() == b.as_ptr(),
             (Self::Array(a), Self::Array(b)) => a.is_same(b),
             (Self::Object(a), Self::Object(b)) => a.is_same(b),

@@ -75,6 +75,9 @@ impl Number {
     }
 
     pub fn absolute(&self) -> Self {
+        if let Self::Written(number) = self {
+            return Self::Computed(number.abs());
+        }
         self.with_value(self.get().abs())
     }
 
