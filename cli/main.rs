@@ -1,5 +1,6 @@
 //! The `wentle` command: a thin front end over the `wentle` crate.
 
+mod allocator;
 mod args;
 mod audit;
 mod call;
@@ -28,9 +29,8 @@ use clap::Parser;
 
 use args::{Cli, Command};
 
-/// A walk or a jq filter spends a fifth of its time in the C library's allocator.
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: allocator::BySize = allocator::BySize;
 
 fn main() -> ExitCode {
     let cli = match Cli::try_parse() {
