@@ -193,7 +193,7 @@ impl Budget {
     }
 
     #[inline]
-    fn has_room(&self, bytes: usize) -> bool {
+    pub(crate) fn has_room(&self, bytes: usize) -> bool {
         self.memory.get().saturating_add(bytes) <= self.limits.memory
     }
 

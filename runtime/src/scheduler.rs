@@ -13,6 +13,8 @@ use crate::{Budget, Exit, Halt, Signal, Stop, StopKind};
 const TURN: usize = 2048;
 /// The tasks that may be alive at once.
 const MOST_TASKS: usize = 1024;
+/// How many tasks get their stacks free of charge, so that a pipeline runs under any limit of memory.
+const FREE_TASKS: usize = 16;
 /// The longest sleep between two looks at the cancel flag.
 const NAP: Duration = Duration::from_millis(10);
 
@@ -77,10 +79,14 @@ impl Scheduler {
         ancestors: Vec<u32>,
         body: impl FnOnce(Task<'_>) -> Result<Exit, Halt> + 'static,
     ) -> Result<Job, Stop> {
-        if self.live.borrow().len() >= MOST_TASKS {
-            return Err(self
-                .budget
-                .over(format_args!("{MOST_TASKS} jobs at once; `wait` for some before starting more")));
+        let alive = self.live.borrow().len();
+        let stack_size = if alive < FREE_TASKS { 0 } else { stack::SIZE };
+        if alive >= MOST_TASKS || stack_size > 0 && !self.budget.has_room(stack_size) {
+            return Err(self.budget.over(format_args!("{alive} jobs at once; `wait` for some before starting more")));
+        }
+        let mut stack_charge = self.budget.reservation();
+        if stack_size > 0 {
+            stack_charge.grow(stack_size)?;
         }
         self.last_id.set(self.last_id.get().wrapping_add(1));
         let job = Job(Rc::new(JobState {
@@ -95,6 +101,7 @@ impl Scheduler {
         }));
         let own = job.clone();
         let coroutine = Coroutine::new(move |suspender| {
+            let _stack_charge = stack_charge;
             let task = Task { suspender, job: &own };
             own.finish(task.take_signal().and_then(|()| body(task)));
         });
