@@ -1,6 +1,6 @@
 //! Matches a pattern that needs no backtracking, and makes POSIX's longest match of the library's first one.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::ops::Range;
 
 use memchr::memmem::Finder;
@@ -9,14 +9,15 @@ use regex_automata::nfa::thompson::{self, NFA};
 use regex_automata::util::look::LookMatcher;
 use regex_automata::{Anchored, Input, MatchKind, meta};
 use regex_syntax::hir::{Hir, HirKind};
-use wentle_runtime::{Halt, Stop};
+use wentle_runtime::{Halt, Stop, Task};
 
 use super::dissect::Dissection;
+use super::footprint::Charge;
 use super::lower::Precision;
 use super::shape::{Bytes, endings, has_plain_groups, is_deterministic, repeats_nothing};
 use super::simulate::{Goal, Simulation, Words};
 use super::tree::Needs;
-use super::{BYTES_PER_TICK, Dialect, Options, Search, Slot, error, get_or_try};
+use super::{BYTES_PER_TICK, Dialect, Options, Search, Slot, error, get_or_try, steps_past_a_match};
 use crate::common::charset::Charset;
 
 /// The most memory that one automaton may take.
@@ -25,6 +26,8 @@ const MAX_MEMORY: usize = 64 << 20;
 /// long pattern that might take more than this many is simulated.
 const MAX_BLIND_STEPS: usize = 1 << 28;
 const LONG_PATTERN: usize = 256;
+/// How much text is searched between two looks at the size of the caches. Each byte can add a state to them.
+const MEASURED_EVERY: usize = 4096;
 
 pub(super) struct Automaton {
     hir: Hir,
@@ -39,9 +42,14 @@ pub(super) struct Automaton {
     has_word_edges: bool,
     length: usize,
     text: Option<Finder<'static>>,
-    library: OnceCell<meta::Regex>,
+    library: OnceCell<(meta::Regex, RefCell<meta::Cache>)>,
     nfa: OnceCell<NFA>,
     longest: OnceCell<Option<(DFA, RefCell<Cache>)>>,
+    charge: Charge,
+    /// The most that it has been seen to take, and has been charged.
+    measured: Cell<usize>,
+    /// The bytes that may be searched before it is measured again.
+    unmeasured: Cell<usize>,
 }
 
 /// Which of the ways to match the wanted text gives the groups.
@@ -102,6 +110,9 @@ impl Automaton {
             library: OnceCell::new(),
             nfa: OnceCell::new(),
             longest: OnceCell::new(),
+            charge: Charge::default(),
+            measured: Cell::new(0),
+            unmeasured: Cell::new(0),
         }
     }
 
@@ -117,7 +128,8 @@ impl Automaton {
         } else if self.must_simulate(search) {
             self.simulate(search, Goal::First, &mut [])?.map(|found| found.end)
         } else {
-            self.library()?.search_half(&input(search).earliest(true)).map(|found| found.offset())
+            let input = input(search).earliest(true);
+            self.with_library(search, |regex, cache| regex.search_half_with(cache, &input))?.map(|found| found.offset())
         };
         search.task.tick_by(1 + (end.unwrap_or(search.text.len()) - search.start) / BYTES_PER_TICK)?;
         Ok(end)
@@ -129,7 +141,8 @@ impl Automaton {
         } else if self.must_simulate(search) {
             self.simulate(search, self.goal, &mut [])?
         } else {
-            match self.library()?.search(&input(search)) {
+            search.task.tick_by(steps_past_a_match(search.text.len() - search.start))?;
+            match self.with_library(search, |regex, cache| regex.search_with(cache, &input(search)))? {
                 Some(first) => Some(first.start()..self.wanted_end(search, first.range())?),
                 None => None,
             }
@@ -159,7 +172,7 @@ impl Automaton {
     fn capture_unanchored(&self, search: Search<'_>, slots: &mut [Slot]) -> Result<Option<Range<usize>>, Halt> {
         let Some(found) = self.capture_first(search, slots)? else { return Ok(None) };
         if self.has_word_edges || search.text.get(found.end).is_none_or(|&next| next == self.delimiter) {
-            let (nfa, words, mut others) = (self.nfa()?, self.words.as_ref(), vec![None; slots.len()]);
+            let (nfa, words, mut others) = (self.nfa(search.task)?, self.words.as_ref(), vec![None; slots.len()]);
             let search = Search { start: found.start, is_anchored: true, ..search };
             let simulation = Simulation { nfa, words, goal: Goal::Longest, search, unanchored: Some(found.end) };
             if simulation.run(&mut others)?.as_ref() == Some(&found) {
@@ -173,7 +186,8 @@ impl Automaton {
         if self.must_simulate(search) {
             return self.simulate(search, self.goal, slots);
         }
-        self.library()?.search_slots(&input(search), slots);
+        search.task.tick_by(steps_past_a_match(search.text.len() - search.start))?;
+        self.with_library(search, |regex, cache| regex.search_slots_with(cache, &input(search), slots))?;
         let first = slots[0].zip(slots[1]).map(|(start, end)| start.get()..end.get());
         search.task.tick_by((first.as_ref().map_or(search.text.len(), |first| first.end) - search.start) / 32)?;
         match first {
@@ -192,7 +206,7 @@ impl Automaton {
         let search = Search { start: first.start, is_anchored: true, ..search };
         let longest = get_or_try(&self.longest, || {
             let dfa =
-                DFA::builder().configure(DFA::config().match_kind(MatchKind::All)).build_from_nfa(self.nfa()?.clone());
+                DFA::builder().configure(DFA::config().match_kind(MatchKind::All)).build_from_nfa(self.nfa(search.task)?.clone());
             Ok(dfa.ok().map(|dfa| (dfa.clone(), RefCell::new(dfa.create_cache()))))
         })?;
         let mut scanned = 0;
@@ -217,10 +231,32 @@ impl Automaton {
     }
 
     fn simulate(&self, search: Search<'_>, goal: Goal, slots: &mut [Slot]) -> Result<Option<Range<usize>>, Halt> {
-        Simulation { nfa: self.nfa()?, words: self.words.as_ref(), goal, search, unanchored: None }.run(slots)
+        Simulation { nfa: self.nfa(search.task)?, words: self.words.as_ref(), goal, search, unanchored: None }.run(slots)
     }
 
-    fn library(&self) -> Result<&meta::Regex, Stop> {
+    /// Runs a search of the library's, and charges for what its caches have grown by.
+    #[inline]
+    fn with_library<T>(
+        &self,
+        search: Search<'_>,
+        run: impl FnOnce(&meta::Regex, &mut meta::Cache) -> T,
+    ) -> Result<T, Stop> {
+        let (regex, cache) = self.library()?;
+        let cache = &mut cache.borrow_mut();
+        let found = run(regex, cache);
+        let unmeasured = self.unmeasured.get().checked_sub(1 + search.text.len() - search.start);
+        self.unmeasured.set(unmeasured.unwrap_or(MEASURED_EVERY));
+        if unmeasured.is_none() {
+            let longest = self.longest.get().and_then(Option::as_ref).map_or(0, |it| it.1.borrow().memory_usage());
+            let size = regex.memory_usage() + cache.memory_usage() + longest;
+            if size > self.measured.get() {
+                self.charge.grow(search.task, size - self.measured.replace(size))?;
+            }
+        }
+        Ok(found)
+    }
+
+    fn library(&self) -> Result<&(meta::Regex, RefCell<meta::Cache>), Stop> {
         get_or_try(&self.library, || {
             // A full DFA would be built before the first search; the lazy one is as fast once it is warm.
             let config = meta::Config::new()
@@ -229,16 +265,20 @@ impl Automaton {
                 .line_terminator(self.delimiter)
                 .hybrid_cache_capacity(16 << 20)
                 .nfa_size_limit(Some(MAX_MEMORY));
-            meta::Builder::new().configure(config).build_from_hir(&self.hir).map_err(|_| error::too_large())
+            let regex = meta::Builder::new().configure(config).build_from_hir(&self.hir).map_err(|_| error::too_large())?;
+            let cache = regex.create_cache().into();
+            Ok((regex, cache))
         })
     }
 
-    fn nfa(&self) -> Result<&NFA, Stop> {
+    fn nfa(&self, task: Task<'_>) -> Result<&NFA, Stop> {
         get_or_try(&self.nfa, || {
             let mut looks = LookMatcher::new();
             looks.set_line_terminator(self.delimiter);
             let config = NFA::config().utf8(false).look_matcher(looks).nfa_size_limit(Some(MAX_MEMORY));
-            thompson::Compiler::new().configure(config).build_from_hir(&self.hir).map_err(|_| error::too_large())
+            let nfa = thompson::Compiler::new().configure(config).build_from_hir(&self.hir).map_err(|_| error::too_large())?;
+            self.charge.grow(task, nfa.memory_usage())?;
+            Ok(nfa)
         })
     }
 }

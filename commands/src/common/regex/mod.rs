@@ -11,6 +11,7 @@ mod bracket;
 mod dialect;
 mod dissect;
 mod error;
+mod footprint;
 pub(crate) mod gawk;
 mod lower;
 mod perl;
@@ -33,6 +34,7 @@ use self::automaton::Automaton;
 use self::backtrack::Backtracker;
 pub use self::dialect::{Bounds, Dialect, Options};
 pub use self::error::{Error, Invalid, Warning};
+use self::footprint::{Charge, TreeShare};
 use self::lower::{Fidelity, Precision};
 use self::tree::{Look, Node, Parsed};
 use crate::common::charset::{Char, Charset};
@@ -52,6 +54,9 @@ pub struct Regex {
     ascii: OnceCell<Engine>,
     exact: OnceCell<Engine>,
     superset: OnceCell<Box<(Automaton, Fidelity)>>,
+    share: TreeShare,
+    /// For the forms that the tree is lowered to.
+    charge: Charge,
 }
 
 enum Engine {
@@ -107,7 +112,9 @@ impl Regex {
             (Bounds::Whole, node) => between(Look::Start, node, Look::End),
         };
         let needs = parsed.root.needs()?;
-        Ok(Self { parsed, options, needs, ascii: OnceCell::new(), exact: OnceCell::new(), superset: OnceCell::new() })
+        let share = TreeShare::take(parsed.size(length))?;
+        let (ascii, exact, superset, charge) = Default::default();
+        Ok(Self { parsed, options, needs, ascii, exact, superset, share, charge })
     }
 
     /// What the real tool warns about, in order.
@@ -180,6 +187,7 @@ impl Regex {
     pub fn find_line(&self, block: &[u8], mut start: usize, task: Task<'_>) -> Result<Option<Range<usize>>, Halt> {
         let terminator = self.options.terminator;
         let (superset, fidelity) = &**get_or_try(&self.superset, || {
+            self.charge.grow(task, self.share.bytes())?;
             let (hir, fidelity) = lower::lower(&self.parsed.root, self.options, Precision::Superset);
             Ok(Box::new((Automaton::of_lines(hir, terminator, self.needs), fidelity)))
         })?;
@@ -271,7 +279,10 @@ impl Regex {
             (&self.exact, Precision::Exact)
         };
         Ok(get_or_try(cell, || {
+            self.charge.grow(search.task, self.share.bytes())?;
             Ok(if needs.backtracking {
+                // That library does not say what it takes.
+                self.charge.grow(search.task, needs.length * 64)?;
                 Engine::Backtracker(Box::new(Backtracker::new(&self.parsed, options, precision, needs)?))
             } else {
                 let (hir, _) = lower::lower(&self.parsed.root, options, precision);
@@ -303,6 +314,13 @@ fn parse(pattern: &[u8], options: Options, parsed: &mut Parsed) -> Result<Node, 
 /// The character that `at` is inside of, if it is not between two.
 fn character_around(text: &[u8], at: usize) -> Option<Char> {
     (1..=at.min(3)).find_map(|back| Charset::Utf8.first(&text[at - back..]).filter(|c| c.byte_len() > back))
+}
+
+/// The ticks for a search in `length` bytes, beside those up to its match. It may read to the end before it settles on
+/// a short match, so a loop over the matches of a long line has to look at the clock more often than they suggest.
+#[inline]
+pub(crate) fn steps_past_a_match(length: usize) -> usize {
+    length >> 14
 }
 
 #[inline]

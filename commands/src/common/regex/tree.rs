@@ -27,6 +27,11 @@ pub(super) struct Parsed {
 }
 
 impl Parsed {
+    /// Roughly the memory of the tree, which was read from `length` bytes.
+    pub(super) fn size(&self, length: usize) -> usize {
+        8 * self.ranges + 16 * length
+    }
+
     /// Counts the memory of a node that has just been read.
     pub(super) fn count(&mut self, node: &Node) -> Result<(), Stop> {
         if let Node::Set(set) = node {

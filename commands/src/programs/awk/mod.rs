@@ -199,10 +199,12 @@ impl Invocation for Awk {
 
     fn run(self: Box<Self>, cx: &mut Context<'_>) -> Result<u8> {
         cx.charset = self.charset;
+        let mut tree_memory = cx.reservation();
         let Parsed { program, messages } = match self.script {
             Script::Parsed(parsed) => *parsed,
             Script::Sources(mut sources) => {
                 let _memory = sources.iter_mut().map(|source| read_source(cx, source)).collect::<Result<Vec<_>>>()?;
+                tree_memory.grow(syntax::tree_size(&sources))?;
                 syntax::parse(cx.name(), &mut sources, self.charset)?
             }
         };

@@ -55,7 +55,9 @@ impl Invocation for Settings {
             return cx.out.write(b"jq-1.8.2\n").map(|()| 0);
         }
         let globals = self.globals(cx)?;
-        let program = syntax::compile(&self.source(cx)?, &globals)?;
+        let (source, mut tree_memory) = (self.source(cx)?, cx.reservation());
+        tree_memory.grow(syntax::tree_size(&source))?;
+        let program = syntax::compile(&source, &globals)?;
         if self.has(Flag::Color) && !self.has(Flag::Monochrome) {
             let chosen = Palette::new(&cx.var("JQ_COLORS").unwrap_or_default().to_str_lossy());
             if chosen.is_none() {

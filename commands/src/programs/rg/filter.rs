@@ -11,6 +11,9 @@ use super::options::{Rg, Selection, TypeChange};
 use crate::common::walk::Walk;
 use crate::{Context, Failure, Result};
 
+/// What compiling takes for each byte of a glob.
+const MEMORY_PER_BYTE: usize = 1024;
+
 pub(super) struct Filter<'r> {
     selection: &'r Selection,
     globs: Override,
@@ -23,6 +26,9 @@ pub(super) struct Filter<'r> {
 impl<'r> Filter<'r> {
     pub(super) fn new(rg: &'r Rg, cx: &Context<'_>) -> Result<Self> {
         let selection = &rg.selection;
+        let texts = selection.globs.iter().chain(&selection.folded_globs);
+        let length: usize = texts.chain(selection.types.iter().map(|(_, text)| text)).map(|text| text.len()).sum();
+        cx.budget().fits(length * MEMORY_PER_BYTE)?;
         let types = if selection.types.is_empty() { Types::empty() } else { types(selection)? };
         selection.globs.iter().chain(&selection.folded_globs).try_for_each(|glob| check_glob(glob))?;
         let globs = grow_stack(|| globs(selection, cx.fs.cwd)).map_err(fatal)?;

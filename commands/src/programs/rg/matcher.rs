@@ -20,6 +20,8 @@ use crate::{Context, Failure, Result, bytes};
 const SIZE_LIMIT: usize = 100 << 20;
 /// Roughly what a byte of a pattern takes while it is parsed.
 const MEMORY_PER_BYTE: usize = 256;
+/// A class such as `\w` has hundreds of ranges, and the tree is copied as it is fitted to lines.
+const MEMORY_PER_CLASS: usize = 32 << 10;
 const BYTES_PER_TICK: usize = 256;
 
 pub(super) struct Matcher {
@@ -46,6 +48,8 @@ pub(super) fn read_patterns(rg: &Rg, cx: &Context<'_>) -> Result<(IndexSet<Strin
     let mut add = |pattern: &str| -> Result<()> {
         cx.task.tick()?;
         memory.grow((pattern.len() + 1).saturating_mul(MEMORY_PER_BYTE))?;
+        let classes = pattern.as_bytes().windows(2).filter(|pair| matches!(pair, [b'\\', b'w' | b'W' | b'p' | b'P']));
+        memory.grow(if rg.syntax.is_fixed { 0 } else { classes.count() * MEMORY_PER_CLASS })?;
         patterns.insert(if rg.syntax.is_fixed { regex_syntax::escape(pattern) } else { pattern.into() });
         Ok(())
     };
@@ -166,7 +170,10 @@ impl Matcher {
             Compiled::Text(finder) => {
                 finder.find(&text[start..]).map(|at| start + at..start + at + finder.needle().len())
             }
-            Compiled::Automaton(regex) => regex.search(&Input::new(text).range(start..)).map(|found| found.range()),
+            Compiled::Automaton(automaton) => {
+                task.tick_by(regex::steps_past_a_match(text.len() - start))?;
+                automaton.search(&Input::new(text).range(start..)).map(|found| found.range())
+            }
             Compiled::Perl { regex, .. } => return regex.find_at(text, start, task),
         };
         task.tick_by(1 + (found.as_ref().map_or(text.len(), |found| found.end) - start) / BYTES_PER_TICK)?;

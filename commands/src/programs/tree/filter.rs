@@ -13,6 +13,9 @@ use wentle_vfs::path;
 
 use crate::{Context, Failure, Recover, Result};
 
+/// The library needs a hundred bytes for each one of a regex, before it can say that the regex is too large.
+const LONGEST_REGEX: usize = 512 << 10;
+
 /// Patterns of which any may match.
 pub(super) struct Patterns(Option<Regex>);
 
@@ -31,8 +34,9 @@ impl Patterns {
             return Ok(Self(None));
         }
         let syntax = syntax::Config::new().unicode(false).utf8(false).case_insensitive(fold_case);
-        let regex = Regex::builder().syntax(syntax).build(&alternatives.join("|"));
-        Ok(Self(Some(regex.map_err(|_| Stop::limit("tree's patterns are too long; use fewer"))?)))
+        let source = Some(alternatives.join("|")).filter(|source| source.len() <= LONGEST_REGEX);
+        let regex = source.and_then(|source| Regex::builder().syntax(syntax).build(&source).ok());
+        Ok(Self(Some(regex.ok_or_else(|| Stop::limit("tree's patterns are too long; use fewer"))?)))
     }
 
     pub fn matches(&self, path: &[u8], is_dir: bool) -> bool {

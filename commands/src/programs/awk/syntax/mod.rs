@@ -83,6 +83,11 @@ struct Parser<'s> {
     print_start: Option<usize>,
 }
 
+/// The most memory that these parts take once they are parsed. Longer ones than it counts are refused.
+pub(super) fn tree_size(sources: &[Source]) -> usize {
+    sources.iter().map(|source| source.text.len()).sum::<usize>().min(MOST_LENGTH) * 120
+}
+
 /// Parses the parts of a program for the command called `command`.
 pub(super) fn parse(command: &str, sources: &mut [Source], charset: Charset) -> Result<Parsed, Stop> {
     if sources.iter().map(|source| source.text.len()).sum::<usize>() > MOST_LENGTH {

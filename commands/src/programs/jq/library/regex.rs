@@ -18,6 +18,8 @@ use crate::programs::jq::syntax::ast::{Expr, Outputs};
 use crate::programs::jq::value::{Text, Value};
 
 const MOST_CACHED: usize = 16;
+/// The library needs hundreds of bytes for each one of a pattern, before it can say that the pattern is too large.
+const LONGEST_PATTERN: usize = 64 << 10;
 
 pub const TABLE: Table = &[
     ("test", 2, Function(|m, input, args| Ok(Search::new(m, &input, &args[0], &args[1])?.has_match()?.into()))),
@@ -50,6 +52,9 @@ impl Regexes {
 fn compile(pattern: &str, flags: &str, dollar: Dollar) -> Eval<Regex> {
     if flags.contains(|flag| !"gixnspml".contains(flag)) {
         return Err(error(format!("{flags} is not a valid modifier string")));
+    }
+    if pattern.len() > LONGEST_PATTERN {
+        return Err(Stop::limit("a regex in jq is limited to 64 KiB; use `index` or `IN` for long texts").into());
     }
     let built = oniguruma::translate(pattern, dollar).and_then(|translated| {
         let mut builder = RegexBuilder::new(&translated);

@@ -76,3 +76,8 @@ impl Mistake {
 fn line_number(source: &str, offset: usize) -> usize {
     memchr::memchr_iter(b'\n', &source.as_bytes()[..offset]).count() + 1
 }
+
+/// The most memory that `source` takes once it is compiled. A longer one than it counts is refused.
+pub fn tree_size(source: &str) -> usize {
+    source.len().min(parser::LONGEST_PROGRAM) * 220
+}

@@ -11,7 +11,7 @@ use super::{Fault, Mistake, Parsed};
 use crate::programs::jq::value::Members;
 
 const MOST_NESTING: usize = 1000;
-const LONGEST_PROGRAM: usize = 1 << 20;
+pub(super) const LONGEST_PROGRAM: usize = 1 << 20;
 
 pub(super) struct Parser<'a, 't> {
     pub source: &'a str,
