@@ -220,6 +220,16 @@ impl Node {
         Some(Leaf { id, hash: self.hash(), size: self.shape.size as usize })
     }
 
+    /// Whether this is a full chunk of zeros, or a full tree of them.
+    pub(super) fn is_hole(&self) -> bool {
+        /// By height, up to the largest file.
+        static HOLES: std::sync::LazyLock<Vec<Hash>> = std::sync::LazyLock::new(|| {
+            let parent = |&hash: &Hash| Some(Hash::of_hashes(std::iter::repeat_n(hash, FAN_OUT)));
+            std::iter::successors(Some(Hash::of_data(&vec![0; super::MAX_CHUNK])), parent).take(5).collect()
+        });
+        self.shape.size >= super::MAX_CHUNK as u64 && HOLES.get(usize::from(self.shape.height)) == Some(&self.hash())
+    }
+
     pub(crate) fn hash(&self) -> Hash {
         match &self.place {
             Place::Stored(_, hash) => *hash,

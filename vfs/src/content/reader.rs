@@ -53,6 +53,16 @@ impl ContentReader {
         Ok(count)
     }
 
+    /// Moves past the runs of zeros that content is padded with, without reading them.
+    pub(crate) fn skip_holes(&mut self) -> Result<()> {
+        while let Some((start, leaf)) = self.leaf_at(self.position)?.filter(|(_, leaf)| leaf.is_hole()) {
+            let mut above = self.path.iter().filter_map(|span| span.child_at(self.position));
+            let (start, hole) = above.find(|(_, node)| node.is_hole()).unwrap_or((start, &leaf));
+            self.position = start + hole.shape.size;
+        }
+        Ok(())
+    }
+
     /// Fills the parts of `buffer` that are in memory, and adds a request to `reads` for each of the others.
     fn plan<'a>(&mut self, mut buffer: &'a mut [u8], reads: &mut Vec<ChunkRead<'a>>) -> Result<usize> {
         let mut position = self.position;

@@ -9,6 +9,8 @@ use crate::store::{Body, Entry};
 
 /// The largest file whose lines are compared. Both sides are held in memory for that.
 pub(super) const LARGEST: u64 = 64 << 20;
+/// The most lines on one side. Comparing takes dozens of bytes for each, however short.
+const MOST_LINES: usize = 2_000_000;
 
 /// Git's name for an empty file. `patch` removes one only if it is told that this was there.
 const EMPTY_BLOB: &str = "e69de29";
@@ -125,7 +127,11 @@ fn texts(before: Option<&Entry>, after: Option<&Entry>) -> Result<Texts> {
         _ => Ok(Vec::new()),
     };
     let (old, new) = (text(before)?, text(after)?);
-    Ok(if old.contains(&0) || new.contains(&0) { Err("Binary") } else { Ok((old, new)) })
+    if old.contains(&0) || new.contains(&0) {
+        return Ok(Err("Binary"));
+    }
+    let is_long = |text: &[u8]| memchr::memchr_iter(b'\n', text).count() > MOST_LINES;
+    Ok(if is_long(&old) || is_long(&new) { Err("Large") } else { Ok((old, new)) })
 }
 
 fn mode(entry: &Entry) -> u32 {

@@ -2,9 +2,9 @@
 
 use std::ffi::OsStr;
 use std::fs::{self, FileTimes};
-use std::io::{self, Write};
+use std::io;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{FileExt, PermissionsExt};
 use std::path::Path;
 
 use cap_fs_ext::{DirExt, SystemTimeSpec};
@@ -110,14 +110,16 @@ fn create(path: &[u8], name: &str, entry: &Entry, folder: &mut Folder<'_>) -> Re
 }
 
 /// Runs of zeros become holes: a file of a terabyte can take next to no room in the store.
-fn fill(mut file: &fs::File, content: &Content, path: &[u8], folder: &Folder<'_>) -> Result<()> {
+fn fill(file: &fs::File, content: &Content, path: &[u8], folder: &Folder<'_>) -> Result<()> {
     let failed = |error| folder.failed(path, error);
     let (mut reader, mut buffer) = (content.reader(), vec![0; MAX_CHUNK]);
-    while let count @ 1.. = reader.read(&mut buffer)? {
+    while reader.position() < content.len() {
+        let start = reader.position();
+        let count = reader.read(&mut buffer)?;
         if buffer[..count].iter().any(|&byte| byte != 0) {
-            file.write_all(&buffer[..count]).map_err(failed)?;
+            file.write_all_at(&buffer[..count], start).map_err(failed)?;
         } else {
-            io::Seek::seek_relative(&mut file, count as i64).map_err(failed)?;
+            reader.skip_holes()?;
         }
     }
     file.set_len(content.len()).map_err(failed)

@@ -163,8 +163,12 @@ impl<P: FnMut(Progress)> Exporter<P> {
             let bytes = &self.buffer[..count];
             if reader.position() == content.len() || bytes.iter().any(|&byte| byte != 0) {
                 file.write_all_at(bytes, start).map_err(host_error(path))?;
+            } else {
+                reader.skip_holes()?;
+                // The last byte is written, to give the file its length.
+                reader.seek(reader.position().min(content.len() - 1));
             }
-            self.state.bytes += count as u64;
+            self.state.bytes += reader.position() - start;
             (self.progress)(self.state);
         }
         Ok(())
