@@ -141,7 +141,8 @@ impl Request {
     }
 
     /// Whether the command is already running and has met a path that it could not name before, such as the target
-    /// of a link. [`effects`](Self::effects) then has just that path.
+    /// of a link. [`effects`](Self::effects) then has just that path, with all that is under it if a
+    /// directory is moved.
     pub fn is_late(&self) -> bool {
         self.is_late
     }

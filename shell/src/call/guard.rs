@@ -7,7 +7,7 @@ use std::sync::Arc;
 use bstr::ByteSlice;
 use foldhash::HashMap;
 use wentle_commands::{Effect, Reach, Tap};
-use wentle_runtime::{Stop, Task};
+use wentle_runtime::{Reservation, Stop, Task};
 use wentle_vfs::{Access, Exposure, Gate, Version, path};
 
 use super::Call;
@@ -63,7 +63,7 @@ impl Call {
         let effects = effects().iter().map(|effect| effect.from_dir(command.cwd)).collect();
         let request = Request { command: Arc::clone(&watch.command), effects, is_late: false };
         let Some(reason) = self.objection(task, &request)? else {
-            watch.grants.borrow_mut().extend(request.effects);
+            watch.grants.borrow_mut().extend(request.effects)?;
             return Ok(Ok(guard));
         };
         let name = if request.name().is_empty() { "the redirection".into() } else { format!("`{}`", request.name()) };
@@ -88,7 +88,9 @@ impl Call {
                 attempt: self.attempt,
             });
             let output = Tap::new(RECORDED * char::MAX_LEN_UTF8);
-            Box::new(Watch { command, grants: RefCell::default(), reads: RefCell::default(), output })
+            let budget = self.tree.budget();
+            let (grants, reads) = (Grants::new(budget.reservation()), Ledger::new(budget.reservation()));
+            Box::new(Watch { command, grants: grants.into(), reads: reads.into(), output })
         });
         Guard { call: Rc::clone(self), watch }
     }
@@ -133,26 +135,37 @@ impl Guard {
             status: end.unwrap_or_else(|stop| stop.kind().status()),
             stop: end.err().cloned(),
             denial: None,
-            reads: watch.reads.into_inner().into_reads(),
+            reads: watch.reads.into_inner().take(),
             output: watch.output.bytes().chars().take(RECORDED).collect(),
         };
         self.call.report(task, &record)
     }
 }
 
-impl Gate for Guard {
-    fn permit(&self, task: Task<'_>, access: Access, path: &[u8]) -> Result<bool, Stop> {
-        let Some(watch) = self.watch.as_ref().filter(|watch| !watch.grants.borrow().cover(access, path)) else {
+impl Guard {
+    /// Asks the hooks late about `access` to `path`, unless they have approved it.
+    fn ask(&self, task: Task<'_>, access: Access, reach: Reach, path: &[u8]) -> Result<bool, Stop> {
+        let Some(watch) = self.watch.as_ref().filter(|watch| !watch.grants.borrow().cover(access, reach, path)) else {
             return Ok(true);
         };
-        let effects = vec![Effect::new(access, Reach::Path, path)];
+        let effects = vec![Effect::new(access, reach, path)];
         let request = Request { command: Arc::clone(&watch.command), effects, is_late: true };
         if let Some(reason) = self.call.objection(task, &request)? {
             self.call.notice(format!("access to {} was denied: {reason}", path.as_bstr()));
             return Ok(false);
         }
-        watch.grants.borrow_mut().extend(request.effects);
+        watch.grants.borrow_mut().extend(request.effects)?;
         Ok(true)
+    }
+}
+
+impl Gate for Guard {
+    fn permit(&self, task: Task<'_>, access: Access, path: &[u8]) -> Result<bool, Stop> {
+        self.ask(task, access, Reach::Path, path)
+    }
+
+    fn permit_move(&self, task: Task<'_>, path: &[u8]) -> Result<bool, Stop> {
+        self.ask(task, Access::Write, Reach::Subtree, path)
     }
 
     fn witness(&self, path: &[u8], version: Option<Version>, exposure: Exposure) {
@@ -164,23 +177,30 @@ impl Gate for Guard {
 }
 
 /// The approved effects, indexed by path since a glob can give a command 100,000 of them.
-#[derive(Default)]
 struct Grants {
     in_order: Vec<Effect>,
     by_path: HashMap<Vec<u8>, Vec<usize>>,
+    memory: Reservation,
 }
 
 impl Grants {
-    fn extend(&mut self, effects: Vec<Effect>) {
+    fn new(memory: Reservation) -> Self {
+        Self { in_order: Vec::new(), by_path: HashMap::default(), memory }
+    }
+
+    fn extend(&mut self, effects: Vec<Effect>) -> Result<(), Stop> {
         for effect in effects {
+            self.memory.grow(2 * (effect.path().len() + size_of::<(Effect, Vec<usize>)>()))?;
             self.by_path.entry(effect.path().to_vec()).or_default().push(self.in_order.len());
             self.in_order.push(effect);
         }
+        Ok(())
     }
 
-    fn cover(&self, access: Access, target: &[u8]) -> bool {
+    fn cover(&self, access: Access, reach: Reach, target: &[u8]) -> bool {
         let ancestors = std::iter::successors(Some(target), |at| (*at != b"/").then(|| path::parent(at)));
         let mut nearby = ancestors.filter_map(|ancestor| self.by_path.get(ancestor)).flatten();
-        nearby.any(|&index| self.in_order[index].covers(access, target))
+        let is_enough = |effect: &Effect| effect.reach() == Reach::Subtree || reach == Reach::Path;
+        nearby.any(|&index| is_enough(&self.in_order[index]) && self.in_order[index].covers(access, target))
     }
 }

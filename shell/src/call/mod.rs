@@ -44,6 +44,7 @@ impl Call {
     pub fn new(setup: Arc<Setup>, tree: Rc<Tree>, attempt: u32, is_dry_run: bool) -> Rc<Self> {
         Rc::new(Self {
             regexes: Regexes::default(),
+            reads: Ledger::new(tree.budget().reservation()).into(),
             setup,
             tree,
             variable_bytes: Cell::new(0),
@@ -52,7 +53,6 @@ impl Call {
             has_exited: Cell::new(false),
             attempt,
             notices: RefCell::default(),
-            reads: RefCell::default(),
         })
     }
 
@@ -72,6 +72,6 @@ impl Call {
     }
 
     pub fn take_reads(&self) -> Vec<Read> {
-        self.reads.take().into_reads()
+        self.reads.borrow_mut().take()
     }
 }

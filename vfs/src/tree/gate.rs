@@ -35,6 +35,11 @@ pub trait Gate {
     /// hidden, unless it is to be created, nor about a device.
     fn permit(&self, task: Task<'_>, access: Access, path: &[u8]) -> Result<bool, Stop>;
 
+    /// Whether a directory may be moved from or to `path`, which changes every path under it.
+    fn permit_move(&self, task: Task<'_>, path: &[u8]) -> Result<bool, Stop> {
+        self.permit(task, Access::Write, path)
+    }
+
     /// Notes that a path was seen. The tree reports listings and `stat` as listed, and opens as scanned.
     fn witness(&self, path: &[u8], version: Option<Version>, exposure: Exposure);
 }

@@ -164,6 +164,11 @@ impl Tree {
         })
     }
 
+    /// The budget that the tree charges.
+    pub fn budget(&self) -> &Rc<Budget> {
+        &self.budget
+    }
+
     /// The failure behind a stop of the kind [`StopKind::Store`].
     pub fn store_error(&self) -> Option<&StoreError> {
         self.store_error.get()

@@ -49,8 +49,12 @@ impl Fs<'_> {
                 source = self.take_over_tree(source)?;
                 self.check_contents(&source, &path, standing)?;
             }
-            self.permit(Access::Write, &source)?;
-            self.permit_path(Access::Write, &path)?;
+            for end in [&source.path, &path] {
+                match source.node.is_dir() {
+                    true => require(self.gate.permit_move(self.task, end)?, Errno::Denied)?,
+                    false => self.permit_path(Access::Write, end)?,
+                }
+            }
             self.carry(&source, &new.dir, path, target.as_deref())
         })
     }
