@@ -109,7 +109,11 @@ impl Shell {
     fn parse(&self, text: &[u8], script: Option<&Script>, console: &Console) -> Result<Program, (Stop, u8)> {
         let origin = script.map_or(Origin::CALL, |script| Origin { name: &script.name, context: "", first_line: 1 });
         let refuse = |stop: Stop| (stop.clone(), stop.kind().status());
+        if syntax::text_size(text) > self.setup.limits.memory {
+            return Err(refuse(Stop::limit("the call is too long for its limit of memory; split it into smaller calls")));
+        }
         let program = syntax::parse(text, origin).map_err(|error| match error.kind {
+            SyntaxErrorKind::TooLarge => refuse(syntax::too_large()),
             SyntaxErrorKind::TooDeep => refuse(Stop::limit(format!(
                 "the call nests deeper than the limit of {} levels; flatten it",
                 syntax::MAX_NESTING
@@ -237,6 +241,7 @@ fn execute(
 ) -> Result<(State, u8), Stop> {
     let (call, descriptors, program) = (Rc::clone(call), console.descriptors(), Arc::clone(program));
     budget.check()?;
+    budget.charge(syntax::text_size(&program.source) + program.tree_size)?;
     let ended = wentle_runtime::run(budget, move |task| {
         let ended = exec::run(task, &call, state, descriptors, &program).map_err(|stop| task.budget().stop(stop));
         task.budget().check().and(ended)

@@ -19,7 +19,7 @@ pub struct State {
     pub variables: Variables,
     pub functions: Arc<BTreeMap<Vec<u8>, Function>>,
     /// What `alias` has defined. `exec::alias` expands them under `expand_aliases`.
-    pub aliases: Arc<BTreeMap<Vec<u8>, Vec<u8>>>,
+    pub aliases: Arc<BTreeMap<Vec<u8>, Text>>,
     pub options: Options,
     /// `$0`.
     pub name: Arc<[u8]>,
@@ -48,7 +48,7 @@ pub struct State {
     /// `PIPESTATUS`.
     pub pipe_status: Vec<u8>,
     /// `$_`.
-    pub last_argument: Vec<u8>,
+    pub last_argument: Text,
     /// `$!`.
     pub last_job: Option<u32>,
     /// `$$`.
@@ -124,7 +124,7 @@ impl State {
             pid,
             limits: self.limits.clone(),
             umask: self.umask,
-            last_argument: name.to_vec(),
+            last_argument: Text::new(name),
             ..state
         }
     }
@@ -149,7 +149,7 @@ impl State {
             umask: 0o022,
             status: 0,
             pipe_status: Vec::new(),
-            last_argument: b"bash".to_vec(),
+            last_argument: Text::new(b"bash"),
             last_job: None,
             pid: FIRST_PID,
             subshell_level: 0,

@@ -13,6 +13,9 @@ pub enum Errno {
     /// `EIO`.
     #[error("Input/output error")]
     Io = 5,
+    /// `E2BIG`.
+    #[error("Argument list too long")]
+    TooManyArguments = 7,
     /// `EBADF`.
     #[error("Bad file descriptor")]
     BadDescriptor = 9,

@@ -73,9 +73,11 @@ impl Interpreter<'_> {
         if name.iter().any(|byte| b" \t\n()<>;&|\"'`\\$/".contains(byte)) {
             return Ok(Err(bytes!["`", name, "': invalid alias name"]));
         }
-        let held: usize = self.state.aliases.iter().map(|(name, value)| name.len() + value.len()).sum();
-        self.make_room(held + name.len() + value.len())?;
-        Arc::make_mut(&mut self.state.aliases).insert(name.to_vec(), value.to_vec());
+        let names: usize = self.state.aliases.keys().map(Vec::len).sum();
+        self.make_room(names + name.len() + value.len())?;
+        let mut value = crate::variables::Text::new(value);
+        value.count_on(self.state.variables.meter());
+        Arc::make_mut(&mut self.state.aliases).insert(name.to_vec(), value);
         Ok(Ok(()))
     }
 }

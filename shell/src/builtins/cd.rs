@@ -69,6 +69,7 @@ pub fn go_to(shell: &mut Interpreter<'_>, directory: &[u8], links: Links) -> Out
     let is_anchored = path::is_absolute(directory) || matches!(path::components(directory).next(), Some(b"." | b".."));
     let bases = if is_anchored { None } else { shell.variable(b"CDPATH")? };
     for base in bases.iter().flat_map(|bases| bases.split(|&byte| byte == b':')) {
+        shell.task.tick()?;
         let candidate = path::join(base, directory);
         if change_directory(shell, &candidate, links)?.is_ok() {
             if !base.is_empty() {

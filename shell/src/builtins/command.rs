@@ -122,7 +122,7 @@ fn meanings(shell: &mut Interpreter<'_>, name: &[u8], query: Query<'_>) -> Flow<
     let mut meanings = Vec::new();
     if !query.only_files {
         let alias = shell.state.aliases.get(name).filter(|_| shell.is_on(Opt::ExpandAliases));
-        meanings.extend(alias.cloned().map(Meaning::Alias));
+        meanings.extend(alias.map(|value| Meaning::Alias(value.to_vec())));
         meanings.extend(KEYWORDS.split(' ').any(|keyword| keyword.as_bytes() == name).then_some(Meaning::Keyword));
         let is_function = !query.skips_functions && shell.state.functions.contains_key(name);
         meanings.extend(is_function.then_some(Meaning::Function));

@@ -59,6 +59,7 @@ fn treat(shell: &mut Interpreter<'_>, options: &Options<'_>, name: &[u8]) -> Out
         if shell.with_fs(|fs| Ok(fs.stat(path)?.is_ok_and(|metadata| metadata.is_dir())))? {
             return Ok(Some(bytes![path, ": Is a directory"]));
         }
+        shell.make_room(name.len() + path.len())?;
         shell.remember(name, path, 0);
     } else if options.has(b'd') {
         let Some(index) = shell.hashed().iter().position(|entry| entry.name == name) else { return Ok(missing) };

@@ -53,7 +53,7 @@ impl Interpreter<'_> {
         let found = self.expands_aliases().then(|| self.first_alias(source, lines, &rewritten.expansions));
         let Some(word) = found.flatten() else { return Ok(false) };
         let alias = source[word.clone()].to_vec();
-        let value = self.state.aliases.get(&alias).map_or(&[][..], |value| value);
+        let value = self.state.aliases.get(&alias).map_or(&[][..], |value| &value[..]);
         self.task.tick_by(rewritten.expansions.len())?;
         rewritten.text = [&source[..word.start], value, &source[word.end..]].concat();
         let moved = |at: usize| if at >= word.end { at - word.len() + value.len() } else { at };

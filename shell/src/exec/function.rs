@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use wentle_commands::bytes;
 
-use super::text::{count_lines, tree_size};
+use super::text::count_lines;
 use super::{Event, Flow, Interpreter, Position, Unwind};
 use crate::builtins::{self, number};
 use crate::options::{Family, Opt};
@@ -66,8 +66,7 @@ impl Interpreter<'_> {
 
     /// The memory that a definition keeps: its tree, and the whole text around it unless another function keeps that.
     fn function_size(&self, definition: &ast::Function) -> usize {
-        let (text, span) = (&definition.name.source.source, definition.body.span);
-        let size = tree_size(span.end - span.start);
+        let (text, size) = (&definition.name.source.source, definition.tree_size);
         let shares_text = |other: &Function| Arc::ptr_eq(&other.definition.name.source.source, text);
         if text.len() <= size || self.state.functions.values().any(shares_text) { size } else { size + text.len() }
     }

@@ -23,6 +23,11 @@ use crate::variables::Variable;
 /// How many scripts may be each other's interpreter, as in Linux.
 const MOST_INTERPRETERS: u32 = 4;
 
+/// The most bytes in one argument of a program, with its NUL, as in Linux.
+const LONGEST_ARGUMENT: usize = 128 << 10;
+/// The most bytes in all of them, as in Linux with a stack of 8 MiB.
+const LONGEST_ARGUMENTS: usize = 2 << 20;
+
 /// What becomes of the shell that executes a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Handover {
@@ -125,6 +130,11 @@ impl Interpreter<'_> {
     ) -> Flow<External> {
         let executable = path.as_ref().map_or(Ok(Err(Errno::NotFound)), |path| self.examine(path))?;
         let action = match executable {
+            Ok(Executable::Installed(Installed::Program(_) | Installed::Shell) | Executable::Script)
+                if !fits_in_exec(words.iter().map(Vec::len)) || !self.can_pass(&exported) =>
+            {
+                Err(Errno::TooManyArguments)
+            }
             Ok(Executable::Installed(Installed::Program(spec))) => {
                 let charset = Starter { shell: self, exported: &exported }.charset();
                 Ok(Action::Program(spec.name, spec.prepare(Args { program, words, charset })))
@@ -137,6 +147,17 @@ impl Interpreter<'_> {
             Err(errno) => Err(errno),
         };
         Ok(External { path, action, exported, handover })
+    }
+
+    /// Whether the kernel could take this environment. The shell's is put together only if it could be too large.
+    fn can_pass(&self, exported: &Exported) -> bool {
+        let fits = |all: &Environment| fits_in_exec(all.iter().map(|(name, value)| name.len() + 1 + value.len()));
+        match exported {
+            Exported::Given(given) => fits(given),
+            Exported::Shell { .. } => {
+                self.state.variables.meter().bytes() < LONGEST_ARGUMENT || fits(&self.state.variables.environment())
+            }
+        }
     }
 
     /// Runs a command that has been admitted and redirected.
@@ -273,6 +294,13 @@ impl Interpreter<'_> {
         };
         if self.is_on(Opt::ExecFail) && !self.now.position.is_subshell { Ok(status) } else { Err(Unwind::Exit(status)) }
     }
+}
+
+/// Whether the kernel could take texts of these lengths. It counts arguments and environment together, and a pointer
+/// for each, which `xargs` would have to learn by trying.
+fn fits_in_exec(lengths: impl Iterator<Item = usize> + Clone) -> bool {
+    let sizes = || lengths.clone().map(|length| length + 1);
+    sizes().all(|size| size <= LONGEST_ARGUMENT) && sizes().sum::<usize>() <= LONGEST_ARGUMENTS
 }
 
 /// The interpreter that a `#!` line names, and its one argument if it has any.

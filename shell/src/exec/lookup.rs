@@ -5,6 +5,7 @@ use std::rc::Rc;
 use wentle_vfs::{Errno, Permission, path};
 
 use super::{Flow, Interpreter};
+use crate::variables::Charge;
 use crate::options::Opt;
 use crate::programs::Installed;
 use crate::variables::ScopeKind;
@@ -33,6 +34,7 @@ struct Table {
 pub struct Entry {
     pub name: Vec<u8>,
     pub path: Vec<u8>,
+    _charge: Charge,
     pub hits: u32,
 }
 
@@ -65,8 +67,9 @@ impl Interpreter<'_> {
     }
 
     pub fn remember(&mut self, name: &[u8], path: &[u8], hits: u32) {
+        let _charge = self.state.variables.meter().charge(size_of::<Entry>() + name.len() + path.len());
+        let entry = Entry { name: name.to_vec(), path: path.to_vec(), hits, _charge };
         let entries = self.hashed_mut();
-        let entry = Entry { name: name.to_vec(), path: path.to_vec(), hits };
         match entries.iter_mut().find(|old| old.name == name) {
             Some(old) => *old = entry,
             None => entries.push(entry),
@@ -103,6 +106,7 @@ impl Interpreter<'_> {
     pub fn search(&self, name: &[u8], directories: Option<&[u8]>) -> Flow<Option<Vec<u8>>> {
         let mut plain = None;
         for candidate in self.candidates(name, directories) {
+            self.task.tick()?;
             if self.is_ignored_program(&candidate)? {
                 continue;
             }

@@ -42,7 +42,6 @@ pub use flow::{Flow, Jump, Unwind};
 pub use host::adjust;
 pub use launch::Replacement;
 pub use shell::SHELLS;
-pub use text::tree_size;
 pub use traps::Event;
 pub use wentle_commands::common::signal;
 

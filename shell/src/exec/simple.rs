@@ -65,7 +65,8 @@ impl Interpreter<'_> {
         if has_prefix {
             self.state.variables.pop_scope();
         }
-        self.state.last_argument = arguments.fields.pop().unwrap_or_default();
+        self.state.last_argument = arguments.fields.pop().unwrap_or_default().into();
+        self.state.last_argument.count_on(self.state.variables.meter());
         result
     }
 
@@ -91,7 +92,7 @@ impl Interpreter<'_> {
         for assignment in &simple.assignments {
             self.assign(assignment)?;
         }
-        self.state.last_argument.clear();
+        self.state.last_argument = Default::default();
         if command.redirects.is_empty() {
             return Ok(self.now.substitution_status.unwrap_or(0));
         }

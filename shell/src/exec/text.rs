@@ -15,11 +15,6 @@ use crate::state::{Frame, FrameKind};
 use crate::syntax::ast::{Line, Program};
 use crate::syntax::{self, MAX_NESTING, Origin, SyntaxError, SyntaxErrorKind, profile};
 
-/// Roughly the memory that `length` bytes of commands take once parsed. A long text is mostly here-documents.
-pub fn tree_size(length: usize) -> usize {
-    length.saturating_add(length.saturating_mul(32).min(32 << 20))
-}
-
 /// The newlines in a part of `source`.
 pub(super) fn count_lines(source: &[u8], start: usize, end: usize) -> u32 {
     source.get(start..end).map_or(0, |text| memchr::memchr_iter(b'\n', text).count() as u32)
@@ -29,7 +24,7 @@ pub(super) fn count_lines(source: &[u8], start: usize, end: usize) -> u32 {
 pub(super) struct Parsed {
     pub(super) program: Program,
     pub(super) error: Option<Box<SyntaxError>>,
-    _held: Reservation,
+    held: Reservation,
 }
 
 impl Parsed {
@@ -43,19 +38,21 @@ impl Interpreter<'_> {
     pub(super) fn parse(&self, text: &[u8], source: Source<'_>) -> Flow<Parsed> {
         let Source { context, first_line, .. } = source;
         let mut held = self.task.budget().reservation();
-        held.grow(tree_size(text.len()))?;
+        held.grow(syntax::text_size(text))?;
         self.task.tick_by(text.len() / 8)?;
         let text = &*if text.contains(&0) { Cow::Owned(text.replace(b"\0", b"")) } else { Cow::Borrowed(text) };
         let parse = if self.is_on(Opt::Posix) { syntax::parse_posix } else { syntax::parse };
-        let parsed = match parse(text, Origin { name: self.state.source_name(), context, first_line }) {
-            Ok(program) => Parsed { program, error: None, _held: held },
+        let mut parsed = match parse(text, Origin { name: self.state.source_name(), context, first_line }) {
+            Ok(program) => Parsed { program, error: None, held },
+            Err(error) if error.kind == SyntaxErrorKind::TooLarge => return Err(syntax::too_large().into()),
             Err(error) if error.kind == SyntaxErrorKind::TooDeep => {
                 return Err(
                     Stop::limit(format!("the commands nest more than {MAX_NESTING} deep; use fewer levels")).into()
                 );
             }
-            Err(mut error) => Parsed { program: std::mem::take(&mut error.before), error: Some(error), _held: held },
+            Err(mut error) => Parsed { program: std::mem::take(&mut error.before), error: Some(error), held },
         };
+        parsed.held.grow(parsed.program.tree_size)?;
         if self.call.setup.syntax == Syntax::Core {
             profile::check_core(&parsed.program)
                 .map_err(|found| Stop::new(StopKind::Unsupported, found.to_string()))?;

@@ -54,6 +54,8 @@ impl Interpreter<'_> {
     }
 
     pub(super) fn trace_fields(&mut self, fields: &[Vec<u8>]) -> Flow<()> {
+        // The line exists three times on its way out, and quoting can make a byte four.
+        self.make_room(12 * fields.iter().map(Vec::len).sum::<usize>())?;
         let charset = self.state.variables.charset();
         let quote = |field: &Vec<u8>| if field.is_empty() { b"''".to_vec() } else { traced(field, charset) };
         let quoted: Vec<_> = fields.iter().map(quote).collect();

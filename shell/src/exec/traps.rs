@@ -8,6 +8,7 @@ use wentle_runtime::{Halt, Signal};
 use super::process::Disposition;
 use super::signal::{self, Action, Signals};
 use super::{Flow, Interpreter, Position, Unwind};
+use crate::variables::Text;
 use crate::options::Opt;
 
 /// What a trap can be set on, in the order in which `trap` lists them.
@@ -71,7 +72,7 @@ impl Event {
 #[derive(Clone, Default)]
 pub struct Traps {
     /// A subshell lists the actions of its parent until it sets one of its own, but does not run them.
-    actions: Option<Rc<BTreeMap<Event, Rc<[u8]>>>>,
+    actions: Option<Rc<BTreeMap<Event, Text>>>,
     armed: u128,
     running: u128,
     /// What was ignored when the shell started, which it cannot change.
@@ -82,7 +83,7 @@ impl Traps {
     /// The traps of a shell that starts with `ignored` signals.
     pub(super) fn inheriting(ignored: Signals) -> Self {
         let signals = (1..=signal::LAST).filter(|&number| ignored.contains(Signal(number)));
-        let actions = || Rc::new(signals.map(|number| (Event::Signal(number), Rc::default())).collect());
+        let actions = || Rc::new(signals.map(|number| (Event::Signal(number), Text::EMPTY)).collect());
         Self { actions: (!ignored.is_empty()).then(actions), locked: ignored, ..Self::default() }
     }
 
@@ -103,11 +104,11 @@ impl Traps {
         self.running != 0
     }
 
-    pub fn action(&self, event: Event) -> Option<&Rc<[u8]>> {
+    pub fn action(&self, event: Event) -> Option<&Text> {
         self.actions.as_ref()?.get(&event)
     }
 
-    fn set(&mut self, event: Event, action: Option<Rc<[u8]>>) {
+    fn set(&mut self, event: Event, action: Option<Text>) {
         let actions = Rc::make_mut(self.actions.get_or_insert_default());
         self.armed &= !event.bit();
         match action {
@@ -121,7 +122,7 @@ impl Traps {
 
     /// Takes a trap away from a function that does not inherit it.
     #[inline]
-    pub(super) fn suspend(&mut self, event: Event) -> Option<Rc<[u8]>> {
+    pub(super) fn suspend(&mut self, event: Event) -> Option<Text> {
         let action = self.is_armed(event).then(|| self.action(event).cloned())?;
         self.set(event, None);
         action
@@ -129,7 +130,7 @@ impl Traps {
 
     /// Puts back what was [suspended](Self::suspend), unless the function has set a trap of its own.
     #[inline]
-    pub(super) fn resume(&mut self, event: Event, action: Option<Rc<[u8]>>) {
+    pub(super) fn resume(&mut self, event: Event, action: Option<Text>) {
         if action.is_some() && self.action(event).is_none() {
             self.set(event, action);
         }
@@ -154,7 +155,9 @@ impl Interpreter<'_> {
             };
             self.now.process.set_disposition(Signal(number), disposition);
         }
-        traps.set(event, action.map(Rc::from));
+        let mut action = action.map(Text::new);
+        action.iter_mut().for_each(|action| action.count_on(self.state.variables.meter()));
+        traps.set(event, action);
     }
 
     /// The traps that a subshell starts with.

@@ -54,6 +54,7 @@ impl Interpreter<'_> {
 
     fn walk_glob(&self, walk: &mut Walk<'_>, glob: &[u8], options: Options) -> Flow<Vec<Vec<u8>>> {
         let extglob = self.is_on(Opt::ExtGlob);
+        walk.held.grow(FIELD_SIZE * memchr::memchr_iter(b'/', glob).count())?;
         let all = components(glob, extglob);
         // Slashes stay as written up to the first wildcard, and are squeezed after it.
         let plain = all.iter().take_while(|component| pattern::is_literal(component, extglob)).count();
@@ -90,6 +91,8 @@ impl Interpreter<'_> {
     }
 
     fn without_ignored(&self, paths: Vec<Vec<u8>>, ignored: &[u8], options: Options) -> Flow<Vec<Vec<u8>>> {
+        // Each byte may be a pattern of its own.
+        self.make_room(ignored.len().saturating_mul(size_of::<Pattern>() + FIELD_SIZE))?;
         let sources = split_outside_groups(ignored, b':', b"[(");
         let patterns = sources.iter().map(|text| Pattern::new(text, options)).collect::<Result<Vec<_>, _>>()?;
         let mut kept = Vec::new();

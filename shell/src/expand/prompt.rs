@@ -24,6 +24,9 @@ impl Interpreter<'_> {
         if !self.is_on(Opt::PromptVars) || text.find_byteset(b"$`\\").is_none() {
             return Ok(text);
         }
+        // Its parts stay in memory while they are expanded, which may expand another prompt.
+        let mut held = self.task.budget().reservation();
+        held.grow(3 * text.len() + 128 * text.iter().filter(|byte| b"$`\\".contains(byte)).count())?;
         let template = parse_template(&text.replace("\\\"", "\""), self.word_origin());
         let status = self.state.status;
         let expanded = self.expand_template(&template.parts);

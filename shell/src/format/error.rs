@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 
 use super::LONGEST;
 use super::source::BYTE_ORDER_MARK;
-use crate::syntax::{SyntaxError, SyntaxErrorKind};
+use crate::syntax::SyntaxError;
 
 /// The most characters of bash's complaint, which quotes a word of any length.
 const LONGEST_COMPLAINT: usize = 200;
@@ -55,7 +55,7 @@ impl FormatError {
     pub(super) fn syntax(text: &[u8], error: &SyntaxError) -> Self {
         let (line, message) = complaint(error).unzip();
         let mut message = message.unwrap_or_else(|| "syntax error".to_owned());
-        if error.kind == SyntaxErrorKind::TooDeep {
+        if error.kind.is_over_limit() {
             return Self { kind: FormatErrorKind::Limit, line, message };
         }
         if text.contains_str("\r\n") {

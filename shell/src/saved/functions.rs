@@ -9,7 +9,6 @@ use indexmap::IndexMap;
 
 use super::{Decoded, Decoder, Encoder};
 use crate::StateError;
-use crate::exec::tree_size;
 use crate::state::Function;
 use crate::syntax::ast::{self, Command, CommandKind};
 use crate::syntax::visit::{Visitor, walk_command, walk_program};
@@ -45,7 +44,7 @@ pub(super) fn save(out: &mut Encoder, functions: &Functions) {
 pub(super) fn restore(from: &mut Decoder<'_>, meter: &Meter, most_memory: usize) -> Decoded<Functions> {
     let groups: Vec<Vec<_>> = from.list(|from| {
         let text = from.bytes()?;
-        if meter.bytes().saturating_add(tree_size(text.len())) > most_memory {
+        if meter.bytes().saturating_add(syntax::text_size(text)) > most_memory {
             return Err(StateError::TooLarge);
         }
         let definitions = Definitions::numbered(text, from.number()?, from.number()?)?;
@@ -53,7 +52,7 @@ pub(super) fn restore(from: &mut Decoder<'_>, meter: &Meter, most_memory: usize)
         from.list(|from| {
             let name = from.bytes()?.to_vec();
             let definition = Arc::clone(definitions.at(from.number()?)?);
-            let size = tree_size(definition.body.span.end - definition.body.span.start);
+            let size = definition.tree_size;
             let function = Function {
                 definition,
                 source: from.bytes()?.into(),

@@ -92,7 +92,7 @@ impl State {
         let variables = Variables::restore(&mut from, now, most_memory)?;
         let state = Self {
             functions: Arc::new(functions::restore(&mut from, variables.meter(), most_memory)?),
-            aliases: Arc::new(from.list(|from| Ok((from.bytes()?.to_vec(), from.bytes()?.to_vec())))?),
+            aliases: Arc::new(from.list(|from| Ok((from.bytes()?.to_vec(), from.bytes()?.into())))?),
             options: restore_options(&mut from)?,
             name: from.bytes()?.into(),
             positional: from.list::<_, Vec<_>>(|from| Ok(from.bytes()?.to_vec()))?.as_slice().into(),
@@ -107,7 +107,7 @@ impl State {
             umask: from.number()?,
             status: from.number()?,
             pipe_status: from.bytes()?.to_vec(),
-            last_argument: from.bytes()?.to_vec(),
+            last_argument: from.bytes()?.to_vec().into(),
             subshell_level: from.number()?,
             input: *INPUTS.get(from.number::<usize>()?).ok_or(StateError::Damaged("its kind of input is unknown"))?,
             ..Self::with_variables(variables, logical_cwd, cwd)

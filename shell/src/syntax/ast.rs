@@ -44,6 +44,8 @@ pub struct Program {
     pub lines: Vec<Line>,
     /// Each comment, from its `#` up to its newline.
     pub comments: Vec<Span>,
+    /// Roughly the memory of the lines, without the text in them.
+    pub tree_size: usize,
 }
 
 /// What bash reads before it runs anything: the commands up to a newline at the top level.
@@ -314,6 +316,8 @@ pub struct Function {
     pub name: Word,
     /// A compound command, with the definition's redirections.
     pub body: Arc<Command>,
+    /// Roughly the memory of the body.
+    pub tree_size: usize,
 }
 
 #[derive(Clone, Debug)]

@@ -27,6 +27,14 @@ pub enum SyntaxErrorKind {
     Incomplete,
     /// The text nests deeper than [`super::MAX_NESTING`]. That is a limit of ours, so the call stops.
     TooDeep,
+    /// Its tree would take more than [`super::MAX_TREE`]. That stops the call too.
+    TooLarge,
+}
+
+impl SyntaxErrorKind {
+    pub fn is_over_limit(self) -> bool {
+        matches!(self, Self::TooDeep | Self::TooLarge)
+    }
 }
 
 #[derive(Clone, Debug, thiserror::Error)]

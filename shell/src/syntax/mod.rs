@@ -24,6 +24,19 @@ use grammar::{assignment, list, parameter};
 /// How deep commands, substitutions and braces may nest.
 pub const MAX_NESTING: usize = 200;
 
+/// How much memory the tree of one text may take: about 100,000 short commands.
+pub const MAX_TREE: usize = 160 << 20;
+
+/// Roughly the memory that reading `text` takes beside its tree: two copies, and a table of its lines and comments.
+pub fn text_size(text: &[u8]) -> usize {
+    2 * text.len() + 16 * memchr::memchr_iter(b'\n', text).count()
+}
+
+/// The stop for a text that fails with [`SyntaxErrorKind::TooLarge`].
+pub fn too_large() -> wentle_runtime::Stop {
+    wentle_runtime::Stop::limit("the text has too many commands and words; use a loop, and keep its data in a file")
+}
+
 /// Parses a call, a script or the argument of `eval`.
 pub fn parse(text: &[u8], origin: Origin<'_>) -> Result<Program, Box<SyntaxError>> {
     reading(text, origin, |i, _| program(i))

@@ -87,14 +87,14 @@ impl Interpreter<'_> {
         let number = |number: i64| Value::Scalar(Text::number(number));
         let text = |text: &[u8]| Value::Scalar(text.into());
         let list = |values: &mut dyn Iterator<Item = Text>| Value::Indexed(Arc::new(Indexed::of(values, meter)));
-        let table = |pairs: &mut dyn Iterator<Item = (&Vec<u8>, &Vec<u8>)>| {
+        let table = |pairs: &mut dyn Iterator<Item = (&Vec<u8>, &[u8])>| {
             let mut table = Associative::new(meter);
             pairs.for_each(|(key, value)| table.insert(Text::new(key), Text::new(value)));
             Value::Associative(Arc::new(table))
         };
         match special {
-            Special::Aliases => table(&mut state.aliases.iter()),
-            Special::HashedCommands => table(&mut self.hashed().iter().map(|entry| (&entry.name, &entry.path))),
+            Special::Aliases => table(&mut state.aliases.iter().map(|(name, value)| (name, &value[..]))),
+            Special::HashedCommands => table(&mut self.hashed().iter().map(|entry| (&entry.name, &entry.path[..]))),
             Special::ArgumentCounts => list(&mut state.argument_stack().map(|words| Text::number(words.len() as i64))),
             Special::Arguments => {
                 list(&mut state.argument_stack().flat_map(|words| words.iter().rev()).map(|word| Text::new(word)))

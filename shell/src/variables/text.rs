@@ -76,7 +76,7 @@ impl Text {
 
     /// Counts the text on `meter` for as long as it lives.
     #[inline]
-    pub(super) fn count_on(&mut self, meter: &Meter) {
+    pub fn count_on(&mut self, meter: &Meter) {
         if let Repr::Long(long) = &mut self.0
             && long.charge.is_none()
         {

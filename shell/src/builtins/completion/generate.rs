@@ -53,6 +53,10 @@ impl Recipe {
 
 /// Splits the value of `-W`, and expands each piece in every way but as a glob.
 fn expand_list(shell: &mut Interpreter<'_>, list: &[u8]) -> Flow<Vec<Vec<u8>>> {
+    /// A word of one letter and its separator become a piece, a text and a tree.
+    const MEMORY_PER_BYTE: usize = 128;
+    let mut held = shell.task.budget().reservation();
+    held.grow(list.len().saturating_mul(MEMORY_PER_BYTE))?;
     let pieces = split_list(list, &shell.ifs());
     let words: Vec<_> = pieces.iter().map(|piece| parse_field(piece, shell.word_origin())).collect();
     let was_off = shell.is_on(Opt::NoGlob);

@@ -29,7 +29,7 @@ pub fn find(i: &mut Input<'_>, word: Span) -> Parsed<Option<Box<Braces>>> {
         return Ok(None);
     }
     let marks = match i.within(word, marks) {
-        Err(failure) if !failure.is_too_deep() => return Ok(None),
+        Err(failure) if !failure.is_over_limit() => return Ok(None),
         marks => marks?,
     };
     let pieces = pieces(i, &marks, word)?;

@@ -9,13 +9,14 @@ use super::assignment;
 use super::compound::{at_compound, compound};
 use super::extent::{self, WordMode};
 use super::fault::Failure;
-use super::input::{Cursor, Input, Parsed};
+use super::input::{Piece, Cursor, Input, Parsed};
 use super::parts::{self, field_at};
 use super::redirect::{plain_word, redirect};
 use super::token::{self, keyword, newlines, operator, peek_operator, peek_reserved, require};
 use crate::syntax::ast::{Argument, Command, CommandKind, Coproc, Function, Redirect, SimpleCommand, Span, Word};
 
 pub fn command(i: &mut Input<'_>) -> Parsed<Command> {
+    i.count(Piece::Command)?;
     if at_compound(i) {
         return compound(i);
     }
@@ -144,9 +145,11 @@ fn function_after_keyword(i: &mut Input<'_>, start: usize) -> Parsed<Command> {
 }
 
 fn function_body(i: &mut Input<'_>, start: usize, name: Word) -> Parsed<Command> {
+    let size_before = i.state.tree_size.get();
     let body = preceded(newlines, require(compound)).parse_next(i)?;
     let span = Span { start, ..body.span };
-    let function = Function { name: Word { braces: None, ..name }, body: Arc::new(body) };
+    let tree_size = i.state.tree_size.get() - size_before + Piece::Command as usize + (span.end - span.start);
+    let function = Function { name: Word { braces: None, ..name }, body: Arc::new(body), tree_size };
     Ok(Command { kind: CommandKind::Function(Arc::new(function)), redirects: Vec::new(), line: i.line(), span })
 }
 

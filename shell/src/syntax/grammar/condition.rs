@@ -120,7 +120,7 @@ fn term(i: &mut Input<'_>) -> Parsed<Condition> {
 fn group(i: &mut Input<'_>) -> Parsed<Condition> {
     let line = i.line();
     let inner = match or(i) {
-        Err(Failure::Fatal(mut fault)) if fault.kind != SyntaxErrorKind::TooDeep => {
+        Err(Failure::Fatal(mut fault)) if !fault.kind.is_over_limit() => {
             let place = fault.messages.iter().take_while(|(_, message)| !message.starts_with(b"syntax error")).count();
             fault.messages.insert(place, (line, "expected `)'".into()));
             return Err(Failure::Fatal(fault));

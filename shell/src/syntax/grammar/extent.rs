@@ -84,7 +84,7 @@ fn extended_glob(i: &mut Input<'_>, mode: WordMode) -> Parsed<()> {
     }
     i.state.script.extglob.get_or_insert(open);
     match parentheses(i) {
-        Err(failure) if !failure.is_too_deep() => Err(extended_glob_fault(i, open).into()),
+        Err(failure) if !failure.is_over_limit() => Err(extended_glob_fault(i, open).into()),
         result => result.map(drop),
     }
 }

@@ -5,7 +5,7 @@ use winnow::error::ParserError;
 
 use super::input::{Cursor, Input};
 use crate::syntax::ast::{Program, Span};
-use crate::syntax::{MAX_NESTING, Origin, SyntaxError, SyntaxErrorKind};
+use crate::syntax::{MAX_NESTING, MAX_TREE, Origin, SyntaxError, SyntaxErrorKind};
 
 #[derive(Clone, Debug)]
 pub enum Failure {
@@ -37,8 +37,8 @@ impl From<Fault> for Failure {
 }
 
 impl Failure {
-    pub fn is_too_deep(&self) -> bool {
-        matches!(self, Failure::Fatal(fault) if fault.kind == SyntaxErrorKind::TooDeep)
+    pub fn is_over_limit(&self) -> bool {
+        matches!(self, Failure::Fatal(fault) if fault.kind.is_over_limit())
     }
 
     /// The fault, or if there is none a complaint about the next token.
@@ -77,9 +77,12 @@ impl Fault {
         Fault { kind, site: Site::Command, span, messages: vec![(line, message.into())] }
     }
 
-    pub fn too_deep(i: &Input<'_>) -> Self {
-        let message = format!("nested more than {MAX_NESTING} levels deep");
-        Fault::new(SyntaxErrorKind::TooDeep, i.since(i.offset()), i.line_at(i.offset()), message)
+    pub fn over_limit(i: &Input<'_>) -> Self {
+        let (kind, message) = match i.state.tree_size.get() > MAX_TREE {
+            true => (SyntaxErrorKind::TooLarge, "too many commands and words".into()),
+            false => (SyntaxErrorKind::TooDeep, format!("nested more than {MAX_NESTING} levels deep")),
+        };
+        Fault::new(kind, i.since(i.offset()), i.line_at(i.offset()), message)
     }
 
     /// The text ended inside the quote or bracket that opened at `start`.

@@ -121,6 +121,6 @@ fn body(i: &mut Input<'_>, document: &HereDocument, text: Vec<u8>, start: usize,
     let mut inner = i.derived(&source, origin);
     inner.nested(|inner| word_at(inner, span, Place::HereDocument)).map_err(|_| {
         i.seek(start);
-        fault::Fault::too_deep(i).into()
+        fault::Fault::over_limit(i).into()
     })
 }

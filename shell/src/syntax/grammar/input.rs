@@ -1,5 +1,7 @@
 //! The stream that the grammar reads, with what it remembers on the way.
 
+use std::cell::Cell;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use bstr::BString;
@@ -9,10 +11,18 @@ use winnow::Stateful;
 use super::fault::{Failure, Fault};
 use super::here_document::Pending;
 use crate::syntax::ast::{Backticks, Excerpt, List, Span};
-use crate::syntax::{MAX_NESTING, Origin};
+use crate::syntax::{MAX_NESTING, MAX_TREE, Origin};
 
 /// What a text made from another (a here-document without its tabs) adds to the nesting. Each is a copy.
 const COPY_NESTING: usize = 10;
+
+/// The pieces of a tree, by roughly the bytes that each takes with the lists around it.
+#[derive(Clone, Copy)]
+pub enum Piece {
+    Command = 900,
+    Word = 160,
+    Part = 64,
+}
 
 pub type Input<'a> = Stateful<&'a [u8], State<'a>>;
 pub type Parsed<T> = Result<T, Failure>;
@@ -28,6 +38,8 @@ pub struct State<'a> {
     pub is_posix: bool,
     /// Whether POSIX mode has kept an apostrophe from opening a quote.
     pub has_plain_apostrophe: bool,
+    /// Roughly the memory of all that has been read, here and in the texts made from this one.
+    pub tree_size: Rc<Cell<usize>>,
     pub script: Script,
     /// Each `$(…)` by where it starts, with where it ends.
     pub substitutions: HashMap<usize, Parsed<(Arc<List>, usize)>>,
@@ -62,6 +74,7 @@ pub fn new_input<'a>(source: &'a Arc<[u8]>, origin: Origin<'a>) -> Input<'a> {
         splices: Vec::new(),
         is_posix: false,
         has_plain_apostrophe: false,
+        tree_size: Rc::default(),
         script: Script::default(),
         substitutions: HashMap::default(),
         backticks: HashMap::default(),
@@ -93,6 +106,8 @@ pub trait Cursor<'a> {
     fn within<T>(&mut self, region: Span, parser: impl FnOnce(&mut Self) -> T) -> T;
     /// Runs `parser` one level deeper.
     fn nested<T>(&mut self, parser: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T>;
+    /// Counts a piece that is about to be added to the tree.
+    fn count(&self, piece: Piece) -> Parsed<()>;
     /// A stream over `source`, a text made from part of this one.
     fn derived<'b>(&self, source: &'b Arc<[u8]>, origin: Origin<'b>) -> Input<'b>;
 }
@@ -168,7 +183,7 @@ impl<'a> Cursor<'a> for Input<'a> {
 
     fn nested<T>(&mut self, parser: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
         if self.state.depth >= MAX_NESTING {
-            return Err(Fault::too_deep(self).into());
+            return Err(Fault::over_limit(self).into());
         }
         self.state.depth += 1;
         let result = wentle_runtime::grow_stack(|| parser(self));
@@ -176,10 +191,16 @@ impl<'a> Cursor<'a> for Input<'a> {
         result
     }
 
+    fn count(&self, piece: Piece) -> Parsed<()> {
+        self.state.tree_size.update(|size| size + piece as usize);
+        if self.state.tree_size.get() > MAX_TREE { Err(Fault::over_limit(self).into()) } else { Ok(()) }
+    }
+
     fn derived<'b>(&self, source: &'b Arc<[u8]>, origin: Origin<'b>) -> Input<'b> {
         let mut input = new_input(source, origin);
         input.state.depth = self.state.depth + COPY_NESTING;
         input.state.is_posix = self.state.is_posix;
+        input.state.tree_size = Rc::clone(&self.state.tree_size);
         input
     }
 }

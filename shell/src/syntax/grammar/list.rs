@@ -30,7 +30,7 @@ pub fn program(i: &mut Input<'_>) -> (Program, Option<Fault>) {
     let mut comments = mem::take(&mut i.state.script.comments);
     comments.sort_by_key(|comment| comment.start);
     comments.dedup();
-    (Program { source: Arc::clone(i.state.source), lines, comments }, fault)
+    (Program { source: Arc::clone(i.state.source), lines, comments, tree_size: i.state.tree_size.get() }, fault)
 }
 
 fn line(i: &mut Input<'_>) -> Parsed<Option<Line>> {

@@ -4,7 +4,7 @@ use bstr::{BString, ByteSlice};
 
 use super::extent::{self, WordMode};
 use super::fault::Failure;
-use super::input::{Cursor, Input, Parsed};
+use super::input::{Piece, Cursor, Input, Parsed};
 use super::token::{is_metacharacter, text_until};
 use super::{assignment, braces, decode_ansi_c, parameter, splice, substitution};
 use crate::syntax::ast::{Direction, Part, Span, Word};
@@ -56,8 +56,9 @@ pub fn subscript_at(i: &mut Input<'_>, span: Span) -> Parsed<Word> {
     word_at(i, span, Place::Unquoted(if is_path { Tildes::AtStart } else { Tildes::Nowhere }))
 }
 
-/// Fails only if the word nests too deep.
+/// Fails only if the word nests too deep, or the tree grows too large.
 pub fn word_at(i: &mut Input<'_>, span: Span, place: Place) -> Parsed<Word> {
+    i.count(Piece::Word)?;
     Ok(Word { parts: parts_at(i, span, place)?, braces: None, source: i.excerpt(span) })
 }
 
@@ -92,6 +93,7 @@ impl Reader {
             self.tilde(i);
         }
         while let Some(&first) = i.input.first() {
+            i.count(Piece::Part)?;
             let start = i.offset();
             let result = match self.place {
                 Place::Unquoted(tildes) => self.unquoted_piece(i, first, tildes),
@@ -99,7 +101,7 @@ impl Reader {
             };
             match result {
                 Ok(()) => {}
-                Err(failure) if failure.is_too_deep() => return Err(failure),
+                Err(failure) if failure.is_over_limit() => return Err(failure),
                 // Expansion ends at its first error, so the rest does not matter.
                 Err(failure) => {
                     self.parts.push(Part::Invalid(self.complaint(i, start, failure)));

@@ -120,7 +120,7 @@ fn late_origin<'a>(i: &Input<'a>, first_line: u32) -> Origin<'a> {
 fn late_program(i: &mut Input<'_>) -> Parsed<Backticks> {
     i.nested(|i| match list::program(i) {
         (program, None) => Ok(Backticks { program, error: None }),
-        (_, Some(fault)) if fault.kind == SyntaxErrorKind::TooDeep => Err(fault.into()),
+        (_, Some(fault)) if fault.kind.is_over_limit() => Err(fault.into()),
         (program, Some(fault)) => Ok(Backticks { program, error: Some(fault.render(i.state.origin)) }),
     })
 }
