@@ -7,7 +7,8 @@ use std::os::unix::fs::MetadataExt;
 use std::process::{Command, Output, Stdio};
 
 /// `r TEXT COUNT` prints TEXT that many times.
-const REPEAT: &str = r#"r() { local s=$1 n=$((${#1} * $2)); while ((${#s} < n)); do s=$s$s; done; printf %s "${s:0:n}"; }"#;
+const REPEAT: &str =
+    r#"r() { local s=$1 n=$((${#1} * $2)); while ((${#s} < n)); do s=$s$s; done; printf %s "${s:0:n}"; }"#;
 
 /// The options of a run, and the address space that it gets in MiB.
 struct Setting(&'static [&'static str], u32);

@@ -110,7 +110,9 @@ impl Shell {
         let origin = script.map_or(Origin::CALL, |script| Origin { name: &script.name, context: "", first_line: 1 });
         let refuse = |stop: Stop| (stop.clone(), stop.kind().status());
         if syntax::text_size(text) > self.setup.limits.memory {
-            return Err(refuse(Stop::limit("the call is too long for its limit of memory; split it into smaller calls")));
+            return Err(refuse(Stop::limit(
+                "the call is too long for its limit of memory; split it into smaller calls",
+            )));
         }
         let program = syntax::parse(text, origin).map_err(|error| match error.kind {
             SyntaxErrorKind::TooLarge => refuse(syntax::too_large()),

@@ -2,6 +2,7 @@
 
 mod apply;
 mod binary;
+mod escapes;
 mod model;
 mod overlay;
 #[path = "../support/mod.rs"]

@@ -26,7 +26,8 @@ impl Ledger {
         if self.rows.len() > FEW.max(2 * self.merged) {
             self.merge();
             // As many rows again can come before the next merge. The budget keeps a stop for the next tick to meet.
-            let _ = self.memory.resize(2 * self.rows.iter().map(|row| size_of::<Read>() + row.path.len()).sum::<usize>());
+            let _ =
+                self.memory.resize(2 * self.rows.iter().map(|row| size_of::<Read>() + row.path.len()).sum::<usize>());
         }
     }
 

@@ -5,9 +5,9 @@ use std::rc::Rc;
 use wentle_vfs::{Errno, Permission, path};
 
 use super::{Flow, Interpreter};
-use crate::variables::Charge;
 use crate::options::Opt;
 use crate::programs::Installed;
+use crate::variables::Charge;
 use crate::variables::ScopeKind;
 
 /// Where `command -p` looks, and `execvp` when there is no `PATH`.

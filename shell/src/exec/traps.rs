@@ -8,8 +8,8 @@ use wentle_runtime::{Halt, Signal};
 use super::process::Disposition;
 use super::signal::{self, Action, Signals};
 use super::{Flow, Interpreter, Position, Unwind};
-use crate::variables::Text;
 use crate::options::Opt;
+use crate::variables::Text;
 
 /// What a trap can be set on, in the order in which `trap` lists them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,5 +1,6 @@
 //! The library, as a host uses it. One binary, since linking takes longer than these tests do.
 
+mod access;
 #[cfg(feature = "tokio")]
 mod async_shell;
 mod calls;

@@ -205,8 +205,9 @@ impl Automaton {
         }
         let search = Search { start: first.start, is_anchored: true, ..search };
         let longest = get_or_try(&self.longest, || {
-            let dfa =
-                DFA::builder().configure(DFA::config().match_kind(MatchKind::All)).build_from_nfa(self.nfa(search.task)?.clone());
+            let dfa = DFA::builder()
+                .configure(DFA::config().match_kind(MatchKind::All))
+                .build_from_nfa(self.nfa(search.task)?.clone());
             Ok(dfa.ok().map(|dfa| (dfa.clone(), RefCell::new(dfa.create_cache()))))
         })?;
         let mut scanned = 0;
@@ -231,7 +232,8 @@ impl Automaton {
     }
 
     fn simulate(&self, search: Search<'_>, goal: Goal, slots: &mut [Slot]) -> Result<Option<Range<usize>>, Halt> {
-        Simulation { nfa: self.nfa(search.task)?, words: self.words.as_ref(), goal, search, unanchored: None }.run(slots)
+        Simulation { nfa: self.nfa(search.task)?, words: self.words.as_ref(), goal, search, unanchored: None }
+            .run(slots)
     }
 
     /// Runs a search of the library's, and charges for what its caches have grown by.
@@ -265,7 +267,8 @@ impl Automaton {
                 .line_terminator(self.delimiter)
                 .hybrid_cache_capacity(16 << 20)
                 .nfa_size_limit(Some(MAX_MEMORY));
-            let regex = meta::Builder::new().configure(config).build_from_hir(&self.hir).map_err(|_| error::too_large())?;
+            let regex =
+                meta::Builder::new().configure(config).build_from_hir(&self.hir).map_err(|_| error::too_large())?;
             let cache = regex.create_cache().into();
             Ok((regex, cache))
         })
@@ -276,7 +279,10 @@ impl Automaton {
             let mut looks = LookMatcher::new();
             looks.set_line_terminator(self.delimiter);
             let config = NFA::config().utf8(false).look_matcher(looks).nfa_size_limit(Some(MAX_MEMORY));
-            let nfa = thompson::Compiler::new().configure(config).build_from_hir(&self.hir).map_err(|_| error::too_large())?;
+            let nfa = thompson::Compiler::new()
+                .configure(config)
+                .build_from_hir(&self.hir)
+                .map_err(|_| error::too_large())?;
             self.charge.grow(task, nfa.memory_usage())?;
             Ok(nfa)
         })

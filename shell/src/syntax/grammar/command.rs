@@ -9,7 +9,7 @@ use super::assignment;
 use super::compound::{at_compound, compound};
 use super::extent::{self, WordMode};
 use super::fault::Failure;
-use super::input::{Piece, Cursor, Input, Parsed};
+use super::input::{Cursor, Input, Parsed, Piece};
 use super::parts::{self, field_at};
 use super::redirect::{plain_word, redirect};
 use super::token::{self, keyword, newlines, operator, peek_operator, peek_reserved, require};

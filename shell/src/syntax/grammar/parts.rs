@@ -4,7 +4,7 @@ use bstr::{BString, ByteSlice};
 
 use super::extent::{self, WordMode};
 use super::fault::Failure;
-use super::input::{Piece, Cursor, Input, Parsed};
+use super::input::{Cursor, Input, Parsed, Piece};
 use super::token::{is_metacharacter, text_until};
 use super::{assignment, braces, decode_ansi_c, parameter, splice, substitution};
 use crate::syntax::ast::{Direction, Part, Span, Word};
