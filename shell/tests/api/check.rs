@@ -247,7 +247,7 @@ fn what_would_be_refused_is_found_wherever_it_is() {
             "echo 'a",
             "false && cat --version",
             "bash -c 'if'",
-            "ls | xargs chown me",
+            "ls | xargs mknod pipe",
             "python3 x.py",
             "shopt -s compat31",
             "awk -M 1 \"$(:)\"",
