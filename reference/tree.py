@@ -3,6 +3,7 @@
 import itertools
 import os
 import stat
+import subprocess
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,6 +12,8 @@ from pathlib import Path
 from . import SetupError, lines
 from .cases import read_text
 
+# A copy into itself can go deeper than a path can name. What lies beyond this length is dropped unread.
+LONGEST_PATH = 3000
 KINDS = {stat.S_IFDIR: "dir", stat.S_IFREG: "file", stat.S_IFLNK: "link"}
 
 
@@ -140,6 +143,9 @@ def _walk(root: Path) -> Iterator[tuple[bytes, os.stat_result]]:
     pending = [b"."]
     while pending:
         path = pending.pop()
+        if len(path) > LONGEST_PATH:
+            subprocess.run(["rm", "-rf", "--", base + path], check=True)
+            continue
         status = os.lstat(base + path)
         yield path, status
         if _is_closed(status):
