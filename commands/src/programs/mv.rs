@@ -87,6 +87,10 @@ impl Invocation for Mv {
         let is_directory = self.operands.target_is_directory(cx)?;
         let Self { settings, backup, operands: Operands { sources, target, .. } } = *self;
         if backup.is_wanted() && (settings.update.replaces_nothing() || settings.method == Method::Exchange) {
+            if cx.fs.lstat(&sources[0])?.is_ok() && cx.fs.lstat(&target)?.is_err() {
+                // The real tool has moved the file by the time that it complains.
+                return Err(Failure::unsupported("`mv` with both a backup and -n", "leave one of them out"));
+            }
             return Err(Failure::usage("cannot combine --backup with --exchange, -n, or --update=none-fail"));
         }
         let backup = backup.resolve(cx)?;

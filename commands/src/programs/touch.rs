@@ -43,7 +43,8 @@ struct Touch {
     never_creates: bool,
     stays_on_links: bool,
     date: Option<Vec<u8>>,
-    stamp: Option<Vec<u8>>,
+    /// The last one counts, but each is checked.
+    stamps: Vec<Vec<u8>>,
     reference: Option<Vec<u8>>,
     files: Vec<Vec<u8>>,
 }
@@ -57,7 +58,7 @@ fn prepare(args: Args<'_>) -> Result<Box<dyn Invocation>> {
             Flag::Modified => touch.sets_modified = true,
             Flag::NoCreate => touch.never_creates = true,
             Flag::Date => touch.date = Some(getopt.value().to_vec()),
-            Flag::Stamp => touch.stamp = Some(getopt.value().to_vec()),
+            Flag::Stamp => touch.stamps.push(getopt.value().to_vec()),
             Flag::Reference => touch.reference = Some(getopt.value().to_vec()),
             Flag::NoDereference => touch.stays_on_links = true,
             Flag::Which | Flag::Ignored => {}
@@ -91,8 +92,8 @@ impl Touch {
     /// The times of access and of modification to set.
     fn times(&self, cx: &Context<'_>) -> Result<(Time, Time)> {
         let invalid = |text| Failure::fatal(bytes!["invalid date format ", cx.charset.quote(text)]);
-        if let Some(stamp) = &self.stamp {
-            let seconds = parse_stamp(cx, stamp).ok_or_else(|| invalid(stamp))?;
+        let mut stamps = self.stamps.iter();
+        if let Some(seconds) = stamps.try_fold(None, |_, stamp| parse_stamp(cx, stamp).map(Some).ok_or(stamp)).map_err(|stamp| invalid(stamp))? {
             if self.date.is_some() || self.reference.is_some() {
                 return Err(Failure::usage("cannot specify times from more than one source"));
             }

@@ -163,7 +163,7 @@ impl<'a> Copier<'_, 'a> {
 
     /// Fails for a directory that the copy has made or is in, and gives false for one that it has done.
     fn is_first_visit(&mut self, item: Item<'_>) -> Step<bool> {
-        if self.operand.first_made == Some(item.source.inode) {
+        if self.first_made.contains(&item.source.inode) {
             self.operand.met_itself = true;
             let words = ["cannot copy a directory, ", ", into itself, ", ""];
             return Err(self.about_both(words, &self.operand.from, &self.operand.to));
@@ -192,7 +192,9 @@ impl<'a> Copier<'_, 'a> {
         let mode = if self.settings.keep.mode == Mode::Fresh { 0o777 } else { mode };
         self.attempt("cannot create directory", item.to, fs.create_dir(item.to, mode))?;
         let made = self.attempt("cannot stat", item.to, fs.lstat(item.to))?;
-        self.operand.first_made.get_or_insert(made.inode);
+        if !std::mem::replace(&mut self.operand.has_made_directory, true) {
+            self.first_made.insert(made.inode);
+        }
         if made.mode & OWNER == OWNER {
             return Ok(None);
         }

@@ -34,6 +34,8 @@ pub(crate) struct Copier<'c, 'a> {
     copies: HashMap<u64, Vec<u8>>,
     /// The directories that the copy is in.
     ancestors: Vec<u64>,
+    /// The first directory that was made for each operand. To meet one among the sources is to copy into oneself.
+    first_made: HashSet<u64>,
     operand: Operand,
     memory: Reservation,
 }
@@ -43,8 +45,7 @@ pub(crate) struct Copier<'c, 'a> {
 struct Operand {
     from: Vec<u8>,
     to: Vec<u8>,
-    /// The first directory that was made for it. To meet that among the sources is to copy into oneself.
-    first_made: Option<u64>,
+    has_made_directory: bool,
     met_itself: bool,
     has_failed: bool,
 }
@@ -91,8 +92,8 @@ impl From<Halt> for Trouble {
 impl<'c, 'a> Copier<'c, 'a> {
     pub fn new(cx: &'c mut Context<'a>, settings: Settings, backup: Option<Backup>) -> Self {
         let (prompt, memory) = (Prompt::new(cx), cx.reservation());
-        let (sources, results, copies, ancestors, operand) = Default::default();
-        Self { cx, settings, backup, prompt, sources, results, copies, ancestors, operand, memory }
+        let (sources, results, copies, ancestors, first_made, operand) = Default::default();
+        Self { cx, settings, backup, prompt, sources, results, copies, ancestors, first_made, operand, memory }
     }
 
     /// Copies or moves one operand, and says whether all went well. What did not has been reported.
@@ -130,8 +131,11 @@ impl<'c, 'a> Copier<'c, 'a> {
                 " specified more than once"
             ])?);
         }
-        if ends_in_dots(item.from) && matches!(self.settings.method, Method::Move | Method::Rename) {
-            // The kernel refuses this before it looks at the destination.
+        if ends_in_dots(item.from)
+            && matches!(self.settings.method, Method::Move | Method::Rename)
+            && self.cx.fs.lstat(item.to)?.is_ok_and(|existing| existing.is_dir())
+        {
+            // The kernel refuses this, whichever directory is in the way.
             return self.rename(item, &Vacancy::Free);
         }
         let Some(vacancy) = self.make_way(item)? else { return Ok(()) };

@@ -32,6 +32,8 @@ pub(super) struct Comparison<'a> {
     excluded: Vec<Pattern>,
     /// The inodes of the directories that are being compared.
     ancestors: Vec<[Option<u64>; 2]>,
+    /// Whether a file has been compared with its namesake in a directory.
+    has_looked_inside: bool,
     _memory: Reservation,
 }
 
@@ -61,10 +63,14 @@ impl<'a> Comparison<'a> {
             let lines = split_lines(input.read_to_end().read_error()?.map_err(fail)?, b'\n');
             lines.map(<[u8]>::trim_ascii_end).filter(|line| !line.is_empty()).try_for_each(&mut exclude)?;
         }
-        Ok(Self { settings, excluded, ancestors: Vec::new(), _memory: memory })
+        Ok(Self { settings, excluded, ancestors: Vec::new(), has_looked_inside: false, _memory: memory })
     }
 
     pub fn operands(&mut self, cx: &mut Context<'_>, names: &[Vec<u8>; 2]) -> Result<Verdict> {
+        if self.has_looked_inside {
+            // The real tool no longer finds relative names then.
+            return Err(Failure::unsupported("an operand of diff after a directory for a file", "run diff for each"));
+        }
         let found = [self.stat(cx, &names[0])?, self.stat(cx, &names[1])?];
         let mut sides = [0, 1].map(|at| Side { path: names[at].clone(), metadata: found[at].ok(), entry: None });
         let mut has_failed = false;
@@ -88,6 +94,7 @@ impl<'a> Comparison<'a> {
             if names[1 - dir] == b"-" {
                 return Err(Failure::fatal("cannot compare '-' to a directory"));
             }
+            self.has_looked_inside = true;
             sides[dir].path = child(&names[dir], path::file_name(&names[1 - dir]));
             match self.stat(cx, &sides[dir].path)? {
                 Ok(metadata) => sides[dir].metadata = Some(metadata),

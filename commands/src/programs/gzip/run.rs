@@ -165,10 +165,11 @@ impl<'a> Run<'_, 'a> {
         let mut modified = source.metadata.map(|metadata| metadata.modified);
         let mut decoder = (gzip.action != Action::Compress).then(|| Decoder::start(&mut source.input)).transpose()?;
         if let Some(Decoder { damage: Some(damage), .. }) = decoder {
-            let passes = gzip.force && !is_in_place && gzip.action != Action::List;
-            if passes && (damage == Damage::NotGzip || decoder.is_some_and(|decoder| decoder.sizes.packed == 0)) {
+            let is_plain = gzip.force && !is_in_place && decoder.is_some_and(|decoder| decoder.sizes.packed == 0);
+            if is_plain && gzip.action != Action::List {
                 return self.pass_through(&mut source.input);
             }
+            let damage = if is_plain { Damage::NotGzip } else { damage };
             return self.report(damage, &label, source.name.is_none());
         }
         if let Some(Decoder { origin, .. }) = decoder.as_ref().filter(|_| gzip.uses_origin == Some(true)) {

@@ -123,7 +123,7 @@ impl<'p> Files<'p> {
                 .symlink(&content, &place)?
                 .map_err(|errno| self.failure("Can't create symbolic link", &name, errno))?;
         } else {
-            self.write_afresh(cx, &name, &content, mode)?;
+            self.write_afresh(cx, &name, &content, mode.map(|mode| mode & 0o777))?;
         }
         self.written.insert(name);
         Ok(())

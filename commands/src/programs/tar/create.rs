@@ -36,9 +36,22 @@ struct Writer<'t, 'a> {
 
 pub(super) fn run(tar: &Tar, cx: &mut Context<'_>) -> Result<()> {
     let dates = tar.dates(cx)?;
-    let mut names = Names::gather(tar, cx)?;
-    let has_many = names.names.len() > 1 || tar.has(Flag::FilesFrom) || tar.has(Flag::Dereference);
-    let mut writer = Writer::open(tar, cx, dates, &mut names)?;
+    // Lists of names are read after a new archive is opened, and before an old one is.
+    let (mut writer, names) = if tar.edits_archive() {
+        let mut names = Names::gather(tar, cx)?;
+        let mut writer = Writer::open(tar, cx, dates)?;
+        writer.find_end(cx, &mut names)?;
+        (writer, names)
+    } else {
+        let mut writer = Writer::open(tar, cx, dates)?;
+        match Names::gather(tar, cx) {
+            Ok(names) => (writer, names),
+            Err(fatal @ Failure::Fatal(_)) => return writer.close(cx).and(Err(fatal)),
+            Err(other) => return Err(other),
+        }
+    };
+    let has_many = tar.items.iter().filter(|item| item.names_files()).count() > 1;
+    let has_many = has_many || tar.has(Flag::FilesFrom) || tar.has(Flag::Dereference);
     writer.seen = (has_many && !tar.has(Flag::HardDereference)).then(HashMap::new);
     for name in &names.names {
         check_directory(tar, cx, &name.directory)?;
@@ -56,33 +69,35 @@ pub(super) fn run(tar: &Tar, cx: &mut Context<'_>) -> Result<()> {
 }
 
 impl<'t, 'a> Writer<'t, 'a> {
-    fn open(tar: &'t Tar, cx: &mut Context<'a>, dates: Dates, names: &mut Names) -> Result<Self> {
+    fn open(tar: &'t Tar, cx: &mut Context<'a>, dates: Dates) -> Result<Self> {
         let appends = tar.edits_archive();
         let compressor = tar.compressor_of_suffix().filter(|_| !appends && tar.has(Flag::AutoCompress));
         let compressor = compressor.or(tar.compressor);
         let opening = if appends { OpenMode::READ_WRITE } else { OpenMode::WRITE };
         let file = tar.archive.as_ref().map(|name| cx.create(name, opening)).transpose()?;
         let mut file = file.transpose().map_err(|errno| tar.cannot_open(cx, errno, compressor))?;
-        let mut length = 0;
-        if appends {
-            let mut reader = Reader::open(tar, cx)?;
-            while let Some(member) = reader.next(cx)? {
-                if tar.operation == Some(Flag::Update) {
-                    names.drop_unchanged(cx, &member)?;
-                }
-            }
-            if cx.status() != 0 {
-                return Err(Failure::unsupported("appending to a damaged archive", "make a new one with -c"));
-            }
-            length = reader.used_blocks * BLOCK as u64;
-        }
         let (task, out) = (cx.task, file.as_mut().unwrap_or(&mut cx.out));
-        let own = out.stream().file().inspect(|own| own.seek(own.position() + length));
-        let own_inode = own.map(|own| own.metadata().inode);
+        let own_inode = out.stream().file().map(|own| own.metadata().inode);
         let encoder = compressor.map(|compressor| Encoder::start(compressor, task, out)).transpose()?;
         let (listing, memory) = (Listing::new(tar, cx), cx.reservation());
         let (confiner, seen, archived) = Default::default();
-        Ok(Self { tar, file, encoder, length, own_inode, dates, listing, confiner, seen, archived, memory })
+        Ok(Self { tar, file, encoder, length: 0, own_inode, dates, listing, confiner, seen, archived, memory })
+    }
+
+    /// Goes past the members of an old archive. Under `-u`, those that are up to date are taken out of `names`.
+    fn find_end(&mut self, cx: &mut Context<'a>, names: &mut Names) -> Result<()> {
+        let mut reader = Reader::open(self.tar, cx)?;
+        while let Some(member) = reader.next(cx)? {
+            if self.tar.operation == Some(Flag::Update) {
+                names.drop_unchanged(cx, &member)?;
+            }
+        }
+        if cx.status() != 0 {
+            return Err(Failure::unsupported("appending to a damaged archive", "make a new one with -c"));
+        }
+        self.length = reader.used_blocks * BLOCK as u64;
+        self.file.as_ref().and_then(|out| out.stream().file()).inspect(|own| own.seek(self.length));
+        Ok(())
     }
 
     fn write(&mut self, cx: &mut Context<'a>, bytes: &[u8]) -> Result<()> {
@@ -237,14 +252,18 @@ impl<'t, 'a> Writer<'t, 'a> {
         self.write(cx, &[0; BLOCK][..padding(size)])
     }
 
-    fn finish(mut self, cx: &mut Context<'a>) -> Result<()> {
-        self.write(cx, &vec![0; end_padding(self.length)])?;
+    fn close(&mut self, cx: &mut Context<'a>) -> Result<()> {
         let out = self.file.as_mut().unwrap_or(&mut cx.out);
-        self.encoder.map(|encoder| encoder.finish(out)).transpose()?;
+        self.encoder.take().map(|encoder| encoder.finish(out)).transpose()?;
         out.flush().map_err(|failure| match (failure, &self.tar.archive) {
             (Failure::Write(errno), Some(name)) => fatal(cannot(cx, "write", name, errno)),
             (other, _) => other,
-        })?;
+        })
+    }
+
+    fn finish(mut self, cx: &mut Context<'a>) -> Result<()> {
+        self.write(cx, &vec![0; end_padding(self.length)])?;
+        self.close(cx)?;
         for (place, name) in self.archived {
             let (action, removed) = match cx.fs.remove_file(&place)? {
                 Err(Errno::IsDirectory) => ("rmdir", cx.fs.remove_dir(&place)?),

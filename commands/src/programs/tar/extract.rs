@@ -61,6 +61,14 @@ fn strip(mut name: &[u8], count: u64) -> Option<&[u8]> {
     Some(path::trim_slashes(name))
 }
 
+/// `dir/.` is there as soon as the directories above it have been made.
+fn make_directory(cx: &Context<'_>, place: &[u8]) -> Result<Result<(), Errno>> {
+    Ok(match cx.fs.create_dir(place, 0o700)? {
+        Err(Errno::Exists) if path::file_name(place) == b"." => Ok(()),
+        made => made,
+    })
+}
+
 impl Extractor<'_> {
     fn take_members<'a>(
         &mut self,
@@ -200,7 +208,7 @@ impl Extractor<'_> {
             if matches!(self.tar.existing, Existing::Keep | Existing::Skip) {
                 return Ok(());
             }
-        } else if self.place(cx, &entry, b"mkdir", |cx| Ok(cx.fs.create_dir(&entry.place, 0o700)?))?.is_none() {
+        } else if self.place(cx, &entry, b"mkdir", |cx| make_directory(cx, &entry.place))?.is_none() {
             return Ok(());
         }
         self.charge(&entry)?;
