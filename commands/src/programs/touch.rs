@@ -93,7 +93,10 @@ impl Touch {
     fn times(&self, cx: &Context<'_>) -> Result<(Time, Time)> {
         let invalid = |text| Failure::fatal(bytes!["invalid date format ", cx.charset.quote(text)]);
         let mut stamps = self.stamps.iter();
-        if let Some(seconds) = stamps.try_fold(None, |_, stamp| parse_stamp(cx, stamp).map(Some).ok_or(stamp)).map_err(|stamp| invalid(stamp))? {
+        if let Some(seconds) = stamps
+            .try_fold(None, |_, stamp| parse_stamp(cx, stamp).map(Some).ok_or(stamp))
+            .map_err(|stamp| invalid(stamp))?
+        {
             if self.date.is_some() || self.reference.is_some() {
                 return Err(Failure::usage("cannot specify times from more than one source"));
             }
