@@ -1,5 +1,6 @@
 //! `wentle replay`: runs recorded cases, and compares each with what the real tools did.
 
+mod builtin_options;
 pub mod cases;
 mod coverage;
 mod fixture;
@@ -54,7 +55,10 @@ pub fn run(args: &ReplayArgs) -> Result<u8> {
     let trial = if args.formatted { Trial::Formatted } else { Trial::Recorded(args.options.then_some(&used)) };
     let store = args.db.as_deref().map(|db| stage::create_at(db, &fixture)).transpose()?;
     let verdicts = judge_all(&cases, &fixture, store.as_ref(), trial)?;
-    let untested = if args.options { used.missing(&args.topics) } else { Vec::new() };
+    let untested = match args.options {
+true => used.missing(Stage::new(&fixture, Watch::Nothing)?.shell()?, &args.topics)?,
+false => Vec::new(),
+};
     let total = print(&mut io::stdout().lock(), &topics, verdicts, &untested).map_err(Error::Output)?;
     Ok(u8::from(total.failed > 0))
 }
