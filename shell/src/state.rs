@@ -60,6 +60,8 @@ pub struct State {
     /// The innermost function or sourced file that is running.
     pub frame: Option<Arc<Frame>>,
     pub input: Input,
+/// Whether this is `bash -i`, or a subshell of it.
+pub is_interactive: bool,
 }
 
 /// Where a shell reads its commands.
@@ -124,7 +126,7 @@ impl State {
             pid,
             limits: self.limits.clone(),
             umask: self.umask,
-            last_argument: Text::new(name),
+            last_argument: Text::new(environment.iter().find(|(name, _)| name == b"_").map_or(name, |(_, path)| path)),
             ..state
         }
     }
@@ -155,7 +157,7 @@ impl State {
             subshell_level: 0,
             line: 0,
             frame: None,
-            input: Input::Argument,
+            input: Input::Argument, is_interactive: false,
         }
     }
 
@@ -177,6 +179,9 @@ impl State {
     /// `$-`.
     pub fn option_letters(&self) -> Vec<u8> {
         let mut letters = self.options.letters();
+if self.is_interactive {
+letters.insert(letters.iter().take_while(|letter| b"abefh".contains(letter)).count(), b'i');
+}
         letters.extend(match self.input {
             Input::Argument => Some(b'c'),
             Input::Stdin => Some(b's'),

@@ -46,7 +46,8 @@ fn kill(shell: &mut Interpreter<'_>, args: Args<'_>) -> Outcome {
     if words.is_empty() {
         return Err(Failure::Usage(Vec::new()));
     }
-    let mut status = 1;
+    shell.refuse_if_interactive("sending a signal")?;
+let mut status = 1;
     for target in words {
         match send(shell, args, target, signal)? {
             Ok(()) => status = 0,

@@ -260,7 +260,7 @@ impl Interpreter<'_> {
         Ok(in_bin(path).map_or(Ok(()), |name| self.call.missing(name))?)
     }
 
-    /// Replaces the shell with a program, as `exec` does. It returns only under `execfail`.
+    /// Replaces the shell with a program, as `exec` does. It returns only under `execfail` or `bash -i`.
     pub fn replace_shell(&mut self, fields: &[Vec<u8>], replacement: &Replacement<'_>) -> Flow {
         let name = &fields[0][..];
         let path = self.locate(name)?;
@@ -292,7 +292,8 @@ impl Interpreter<'_> {
                 return Err(Unwind::Exit(self.run_target(Target::External(external), &fields)?));
             }
         };
-        if self.is_on(Opt::ExecFail) && !self.now.position.is_subshell { Ok(status) } else { Err(Unwind::Exit(status)) }
+        let goes_on = self.is_on(Opt::ExecFail) || self.state.is_interactive;
+if goes_on && !self.now.position.is_subshell { Ok(status) } else { Err(Unwind::Exit(status)) }
     }
 }
 

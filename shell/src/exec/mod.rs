@@ -13,6 +13,7 @@ mod debug;
 mod flow;
 mod function;
 mod host;
+mod interactive;
 pub mod jobs;
 mod launch;
 mod lists;
@@ -35,7 +36,7 @@ use std::sync::Arc;
 
 use wentle_commands::{Descriptors, bytes};
 use wentle_runtime::{Halt, Signal, Stop, Task};
-use wentle_vfs::Errno;
+use wentle_vfs::{Errno, path};
 
 pub use condition::Regexes;
 pub use flow::{Flow, Jump, Unwind};
@@ -206,6 +207,7 @@ impl Interpreter<'_> {
     /// Turns an option on or off, with all that follows from it.
     pub fn switch(&mut self, option: Opt, on: bool) -> Flow<()> {
         option.check_switch(on)?;
+if on { self.check_interactive_option(option)?; }
         let options = &mut self.state.options;
         match option {
             Opt::LoginShell | Opt::RestrictedShell => return Ok(()),
@@ -215,7 +217,7 @@ impl Interpreter<'_> {
             }
             Opt::IgnoreEof if on => self.state.variables.store(b"IGNOREEOF", "10"),
             Opt::IgnoreEof => drop(self.state.variables.remove(0, b"IGNOREEOF")),
-            Opt::History if on => self.start_history()?,
+            Opt::History if on && !self.state.is_interactive => self.start_history()?,
             Opt::ExtDebug => {
                 options.set(Opt::ErrTrace, on);
                 options.set(Opt::FuncTrace, on);
@@ -261,6 +263,9 @@ impl Interpreter<'_> {
 
     /// Prints `bash: line N: message`.
     pub fn error(&self, message: impl AsRef<[u8]>) -> Flow<()> {
+if self.state.is_interactive {
+return self.write_stderr(bytes![path::file_name(&self.state.name), ": ", message.as_ref(), "\n"]);
+}
         self.write_stderr(bytes![self.state.source_name(), ": line ", self.state.line, ": ", message.as_ref(), "\n"])
     }
 

@@ -22,7 +22,7 @@ use crate::variables::{Attributes, Value};
 pub const SHELLS: [&str; 2] = ["bash", "sh"];
 
 const VERSION: &str = "wentle, which runs the language of GNU bash, version 5.2.37(1)-release\n";
-const USAGE: &str = "[-abefhlmnpstuvxBCEHPT] [-o OPTION] [-O SHOPT] [--posix] [-c COMMANDS [NAME] | SCRIPT] [ARG...]";
+const USAGE: &str = "[-abefhiklmnpstuvxBCEHPT] [-o OPTION] [-O SHOPT] [--posix] [-c COMMANDS [NAME] | SCRIPT] [ARG...]";
 /// How a real program starts.
 const ELF: &[u8] = b"\x7fELF";
 /// What a login shell sources: the first that exists.
@@ -35,6 +35,10 @@ struct Request {
     reads_stdin: bool,
     is_login: bool,
     skips_profile: bool,
+is_interactive: bool,
+skips_rc: bool,
+/// What an interactive shell sources in place of `~/.bashrc`.
+rc_file: Option<Vec<u8>>,
 }
 
 /// Whether a file looks like machine code to bash: it has a NUL early in its first line.
@@ -86,7 +90,13 @@ impl Interpreter<'_> {
         };
         (self.state.input, self.state.positional) = (input, positional.into());
         let is_sh = path::file_name(&argv[0]) == b"sh";
-        self.source_startup_files(&request, is_sh)?;
+        if request.is_interactive {
+if input != Input::Argument || is_sh {
+return Err(Stop::unsupported("an interactive shell other than `bash -i -c`", "leave out the -i").into());
+}
+self.become_interactive()?;
+}
+self.source_startup_files(&request, is_sh)?;
         if is_sh {
             self.switch(Opt::Posix, true)?;
         }
@@ -108,7 +118,7 @@ impl Interpreter<'_> {
             let (sign, letters) = match word.as_slice() {
                 b"-" | b"--" => return Ok(rest),
                 [b'-', b'-', name @ ..] | [b'-', name @ ..] if word[1] == b'-' || is_long_option(name) => {
-                    words = rest.get(self.read_long_option(name, request)?..).unwrap_or_default();
+                    words = rest.get(self.read_long_option(name, rest, request)?..).unwrap_or_default();
                     continue;
                 }
                 [sign @ (b'-' | b'+'), letters @ ..] => (*sign, letters),
@@ -120,7 +130,8 @@ impl Interpreter<'_> {
                     b'c' => request.has_commands = true,
                     b's' => request.reads_stdin = true,
                     b'l' => request.is_login = true,
-                    b'i' | b'r' | b'D' => return Err(unsupported_option(&[sign, letter])),
+                    b'i' => request.is_interactive = sign == b'-',
+b'r' | b'D' => return Err(unsupported_option(&[sign, letter])),
                     b'o' | b'O' => {
                         let name = words.split_off_first().ok_or_else(|| unsupported_option(&[sign, letter]))?;
                         self.switch_named(
@@ -140,7 +151,7 @@ impl Interpreter<'_> {
     }
 
     /// Gives how many of the following words the option takes.
-    fn read_long_option(&mut self, name: &[u8], request: &mut Request) -> Flow<usize> {
+    fn read_long_option(&mut self, name: &[u8], rest: &[Vec<u8>], request: &mut Request) -> Flow<usize> {
         let text = match name {
             b"login" | b"noprofile" => {
                 request.is_login |= name == b"login";
@@ -149,9 +160,14 @@ impl Interpreter<'_> {
             }
             b"posix" => return self.switch(Opt::Posix, true).map(|()| 0),
             b"verbose" => return self.switch(Opt::Verbose, true).map(|()| 0),
-            // These matter only to an interactive shell.
-            b"norc" | b"noediting" => return Ok(0),
-            b"rcfile" | b"init-file" => return Ok(1),
+            b"norc" | b"noediting" => {
+request.skips_rc |= name == b"norc";
+return Ok(0);
+}
+b"rcfile" | b"init-file" => {
+request.rc_file = rest.first().cloned();
+return Ok(1);
+}
             b"version" => bytes![VERSION],
             b"help" => bytes!["Usage: ", self.state.name[..], " ", USAGE, "\n"],
             b"debug" | b"debugger" | b"dump-po-strings" | b"dump-strings" | b"pretty-print" | b"restricted" => {
@@ -225,15 +241,18 @@ impl Interpreter<'_> {
             return Ok(());
         }
         self.state.options.set(Opt::LoginShell, request.is_login);
-        if request.is_login && !request.skips_profile {
-            let home = self.state.variables.value(b"HOME").unwrap_or_default().to_vec();
+        let home = self.state.variables.value(b"HOME").unwrap_or_default().to_vec();
+if request.is_interactive && !request.is_login && !request.skips_rc {
+self.source_if_present(request.rc_file.as_ref().unwrap_or(&path::join(&home, b".bashrc")))?;
+}
+if request.is_login && !request.skips_profile {
             for profile in &PROFILES[if is_sh { 2 } else { 0 }..] {
                 if self.source_if_present(&path::join(&home, profile.as_bytes()))? {
                     break;
                 }
             }
         }
-        if let Some(name) = self.state.variables.value(b"BASH_ENV").filter(|_| !is_sh) {
+        if let Some(name) = self.state.variables.value(b"BASH_ENV").filter(|_| !is_sh && !request.is_interactive) {
             let path = self.expand_template(&parse_template(name, crate::syntax::Origin::CALL).parts)?;
             self.source_if_present(&path)?;
         }

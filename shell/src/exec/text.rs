@@ -62,7 +62,7 @@ impl Interpreter<'_> {
 
     /// Runs the text of a call or of `bash -c`.
     pub(super) fn run_argument(&mut self, program: &Program, error: Option<&SyntaxError>) -> Flow {
-        self.now.fatal_status = 127;
+        self.now.fatal_status = if self.state.is_interactive { 1 } else { 127 };
         if error.is_none() {
             self.note_last_line(program);
             self.now.last_command = self.now.last_command.filter(|_| {
@@ -209,10 +209,12 @@ impl Interpreter<'_> {
 
     fn run_line(&mut self, line: &Line, reader: Reader) -> Flow {
         if !line.warnings.is_empty() {
+self.refuse_if_interactive("an unfinished here-document")?;
             self.write_stderr(&line.warnings)?;
         }
         match self.run_list(&line.list) {
             Err(Unwind::Abandon) if !self.now.position.is_subshell => {}
+Err(Unwind::Fatal) if self.is_interactive() => {}
             Err(Unwind::Reset) if reader == Reader::File => {}
             result => return result,
         }
@@ -221,6 +223,7 @@ impl Interpreter<'_> {
     }
 
     fn syntax_error(&mut self, message: &[u8], status: u8) -> Flow {
+self.refuse_if_interactive("a syntax error")?;
         if self.is_on(Opt::ErrExit) && !self.now.position.suspends_errexit {
             // Bash exits at its first complaint, before it quotes the line.
             let warnings = message.lines().take_while(|line| line.contains_str(": warning: ")).count();
@@ -237,7 +240,7 @@ impl Interpreter<'_> {
         let from = through.saturating_sub(1).clamp(*read, source.len());
         let end = memchr::memchr(b'\n', &source[from..]).map_or(source.len(), |at| from + at + 1);
         let text = &source[std::mem::replace(read, end)..end];
-        if self.is_on(Opt::History) && origin.is_main() {
+        if self.is_on(Opt::History) && origin.is_main() && !self.state.is_interactive {
             self.record_input(text, !origin.may_have_aliases && self.expands_aliases())?;
         }
         if text.is_empty() || !self.is_on(Opt::Verbose) {

@@ -18,12 +18,12 @@ END
     eval 'evaluated() {
         echo $LINENO; }
     )'
-    complete -o nospace -d -W 'x y' tool; getopts abc letter -abc; (exit 3) | (exit 4)
+    history -s old; history -s "$raw"; HISTSIZE=1; complete -o nospace -d -W 'x y' tool; getopts abc letter -abc; (exit 3) | (exit 4)
 "#;
 
 const PROBE: &str = r#"
     echo $? ${PIPESTATUS[@]} $- "$@" $RANDOM $EPOCHSECONDS ${HOME-none}; pwd; pwd -P; dirs; umask; set -o; shopt; alias
-    declare -p raw sparse sum loud empty was ref fixed passed; declare -F; declare -f; complete -p
+    declare -p raw sparse sum loud empty was ref fixed passed; declare -F; declare -f; complete -p; history
     map[new]=1; echo ${!map[@]} | cksum; sum+=2; loud=a; echo $sum $loud ${ref[3]}
     getopts abc letter -abc; echo $letter; say it; late; bash -c inner; inner; evaluated; where
 "#;
