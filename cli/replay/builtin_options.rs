@@ -9,7 +9,8 @@ use super::stage::Command;
 use crate::error::Result;
 
 /// The options that no recording can match: those of `help` print wentle's own text, and the others stop the call.
-const EXEMPT: [(&str, &str); 5] = [("help", "dm"), ("bind", "lpsvPSVXfqu"), ("compgen", "s"), ("enable", "f"), ("suspend", "f")];
+const EXEMPT: [(&str, &str); 5] =
+    [("help", "dm"), ("bind", "lpsvPSVXfqu"), ("compgen", "s"), ("enable", "f"), ("suspend", "f")];
 
 /// Each letter that a command was given after a `-` or a `+`, by the command's name.
 #[derive(Default)]
@@ -36,7 +37,8 @@ impl LettersUsed {
                     && !EXEMPT.iter().any(|(other, letters)| *other == name && letters.as_bytes().contains(letter))
             };
             if names.is_empty() || names.iter().any(|wanted| wanted == name) {
-                missing.extend(letters(usage).filter(is_wanted).map(|letter| format!("{name} -{}", char::from(letter))));
+                missing
+                    .extend(letters(usage).filter(is_wanted).map(|letter| format!("{name} -{}", char::from(letter))));
             }
         }
         missing.sort_unstable();

@@ -56,9 +56,9 @@ pub fn run(args: &ReplayArgs) -> Result<u8> {
     let store = args.db.as_deref().map(|db| stage::create_at(db, &fixture)).transpose()?;
     let verdicts = judge_all(&cases, &fixture, store.as_ref(), trial)?;
     let untested = match args.options {
-true => used.missing(Stage::new(&fixture, Watch::Nothing)?.shell()?, &args.topics)?,
-false => Vec::new(),
-};
+        true => used.missing(Stage::new(&fixture, Watch::Nothing)?.shell()?, &args.topics)?,
+        false => Vec::new(),
+    };
     let total = print(&mut io::stdout().lock(), &topics, verdicts, &untested).map_err(Error::Output)?;
     Ok(u8::from(total.failed > 0))
 }

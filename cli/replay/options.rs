@@ -12,9 +12,9 @@ use crate::error::Result;
 
 #[derive(Default)]
 pub struct OptionsUsed {
-/// Rows of option tables, by their program's name.
-rows: Mutex<HashSet<(&'static str, usize)>>,
-letters: LettersUsed,
+    /// Rows of option tables, by their program's name.
+    rows: Mutex<HashSet<(&'static str, usize)>>,
+    letters: LettersUsed,
 }
 
 /// Every program that has an original to be recorded from, by name.
@@ -29,7 +29,7 @@ impl OptionsUsed {
     /// Notes the options of one call's commands, which are in the order in which they started.
     pub fn add(&self, commands: &[Command]) {
         self.letters.add(commands);
-let mut used = self.rows.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut used = self.rows.lock().unwrap_or_else(PoisonError::into_inner);
         for (index, command) in commands.iter().enumerate() {
             if let Some(spec) = PROGRAMS.iter().find(|spec| spec.name == command.name) {
                 let rows = rows_used(spec.options, own_args(command, commands.get(index + 1)));
@@ -48,8 +48,8 @@ let mut used = self.rows.lock().unwrap_or_else(PoisonError::into_inner);
             let unused = unused.filter(|(_, option)| option.is_supported());
             missing.extend(unused.map(|(_, option)| format!("{} {}", spec.name, option.spelling())));
         }
-Ok(missing)
-}
+        Ok(missing)
+    }
 }
 
 /// Leaves out the words that a command has passed on: in `xargs grep -n`, the `-n` is no option of `xargs`.

@@ -60,8 +60,8 @@ pub struct State {
     /// The innermost function or sourced file that is running.
     pub frame: Option<Arc<Frame>>,
     pub input: Input,
-/// Whether this is `bash -i`, or a subshell of it.
-pub is_interactive: bool,
+    /// Whether this is `bash -i`, or a subshell of it.
+    pub is_interactive: bool,
 }
 
 /// Where a shell reads its commands.
@@ -157,7 +157,8 @@ impl State {
             subshell_level: 0,
             line: 0,
             frame: None,
-            input: Input::Argument, is_interactive: false,
+            input: Input::Argument,
+            is_interactive: false,
         }
     }
 
@@ -179,9 +180,9 @@ impl State {
     /// `$-`.
     pub fn option_letters(&self) -> Vec<u8> {
         let mut letters = self.options.letters();
-if self.is_interactive {
-letters.insert(letters.iter().take_while(|letter| b"abefh".contains(letter)).count(), b'i');
-}
+        if self.is_interactive {
+            letters.insert(letters.iter().take_while(|letter| b"abefh".contains(letter)).count(), b'i');
+        }
         letters.extend(match self.input {
             Input::Argument => Some(b'c'),
             Input::Stdin => Some(b's'),

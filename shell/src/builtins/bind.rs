@@ -29,7 +29,9 @@ const FREE_VARIABLES: &str = "bind-tty-special-chars blink-matching-paren byte-o
     vi-cmd-mode-string vi-ins-mode-string visible-stats";
 
 fn bind(shell: &mut Interpreter<'_>, args: Args<'_>) -> Outcome {
-    if !shell.state.is_interactive { args.warn(shell, "warning: line editing not enabled")?; }
+    if !shell.state.is_interactive {
+        args.warn(shell, "warning: line editing not enabled")?;
+    }
     let options = args.options("lpsvPSVXm:f:q:u:r:x:")?;
     if let Some(letter) = options.last_of(b"lpsvPSVXfqu") {
         return Err(unsupported(&[b'-', letter]));

@@ -75,7 +75,7 @@ fn jump(shell: &mut Interpreter<'_>, args: Args<'_>, kind: Jump) -> Outcome {
             if is_fatal { Unwind::Exit(1) } else { Unwind::Jump { kind: Jump::Break, loops, status: 1 } }
         }
         Err(()) if shell.is_interactive() => Unwind::Abandon,
-Err(()) => Unwind::Exit(shell.state.status | 128),
+        Err(()) => Unwind::Exit(shell.state.status | 128),
     }))
 }
 
@@ -89,7 +89,7 @@ fn leave_function(shell: &mut Interpreter<'_>, args: Args<'_>) -> Outcome {
 
 fn exit(shell: &mut Interpreter<'_>, args: Args<'_>) -> Outcome {
     shell.take_leave()?;
-let is_exiting = shell.now.traps.is_running(Event::Exit);
+    let is_exiting = shell.now.traps.is_running(Event::Exit);
     let last = if is_exiting { shell.now.position.status_before_trap } else { shell.state.status };
     let status = status_operand(shell, args)?.unwrap_or(last);
     if !is_exiting && shell.now.traps.is_armed(Event::Exit) && shell.state.variables.function_level().is_some() {

@@ -47,7 +47,7 @@ fn kill(shell: &mut Interpreter<'_>, args: Args<'_>) -> Outcome {
         return Err(Failure::Usage(Vec::new()));
     }
     shell.refuse_if_interactive("sending a signal")?;
-let mut status = 1;
+    let mut status = 1;
     for target in words {
         match send(shell, args, target, signal)? {
             Ok(()) => status = 0,

@@ -32,7 +32,7 @@ impl Fork {
 impl Interpreter<'_> {
     pub(super) fn start_coprocess(&mut self, command: &Arc<Command>, coproc: &Coproc) -> Flow {
         self.refuse_if_interactive("a background job")?;
-self.state.line = command.line;
+        self.state.line = command.line;
         let name = coproc.name.as_ref().map_or(Ok(bytes!["COPROC"]), |name| self.expand_string(name))?;
         if !is_identifier(&name) {
             return self.not_an_identifier(b"", &name).map(|()| 1);

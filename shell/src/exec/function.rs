@@ -84,8 +84,14 @@ impl Interpreter<'_> {
         let (name, source) = (fields[0].clone(), Arc::clone(&function.source));
         let positional = std::mem::replace(&mut self.state.positional, fields[1..].into());
         let arguments = self.is_on(Opt::ExtDebug).then(|| self.state.positional.clone());
-        self.state.frame =
-            Some(Arc::new(Frame { kind: FrameKind::Function, name, source, line: shown_line, arguments, outer: outer.clone() }));
+        self.state.frame = Some(Arc::new(Frame {
+            kind: FrameKind::Function,
+            name,
+            source,
+            line: shown_line,
+            arguments,
+            outer: outer.clone(),
+        }));
         self.state.variables.push_scope(ScopeKind::Function);
 
         let position =

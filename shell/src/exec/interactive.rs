@@ -12,10 +12,10 @@ use crate::variables::Attributes;
 impl Interpreter<'_> {
     pub(super) fn become_interactive(&mut self) -> Flow<()> {
         self.state.is_interactive = true;
-self.state.start_argument_stack();
-        Opt::all(Family::Set).chain([Opt::AutoCd, Opt::CdSpell]).try_for_each(|option| {
-            if self.is_on(option) { self.check_interactive_option(option) } else { Ok(()) }
-        })?;
+        self.state.start_argument_stack();
+        Opt::all(Family::Set)
+            .chain([Opt::AutoCd, Opt::CdSpell])
+            .try_for_each(|option| if self.is_on(option) { self.check_interactive_option(option) } else { Ok(()) })?;
         self.error("cannot set terminal process group (-1): Inappropriate ioctl for device")?;
         self.error("no job control in this shell")?;
         for option in [Opt::Emacs, Opt::ExpandAliases, Opt::HistExpand, Opt::History] {
@@ -58,13 +58,14 @@ self.state.start_argument_stack();
     }
 
     /// The value of `LINENO`. An interactive shell counts the lines of a function from its start.
-pub fn shown_line(&self) -> u32 {
-let frame = self.state.frame.as_ref().filter(|frame| self.state.is_interactive && frame.kind == FrameKind::Function);
-let function = frame.and_then(|frame| self.state.functions.get(&frame.name));
-function.map_or(self.state.line, |function| self.state.line.saturating_sub(function.line) + 1)
-}
+    pub fn shown_line(&self) -> u32 {
+        let frame =
+            self.state.frame.as_ref().filter(|frame| self.state.is_interactive && frame.kind == FrameKind::Function);
+        let function = frame.and_then(|frame| self.state.functions.get(&frame.name));
+        function.map_or(self.state.line, |function| self.state.line.saturating_sub(function.line) + 1)
+    }
 
-/// What an interactive shell says when it is told to end.
+    /// What an interactive shell says when it is told to end.
     pub fn take_leave(&self) -> Flow<()> {
         let is_sourcing = self.state.frames().any(|frame| frame.kind == FrameKind::Source);
         if !self.is_interactive() || is_sourcing || self.now.traps.is_any_running() {

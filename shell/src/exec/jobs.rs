@@ -159,7 +159,7 @@ impl Jobs {
 impl Interpreter<'_> {
     /// Starts `command &`.
     pub(super) fn start_job(&mut self, command: &Arc<AndOr>) -> Flow {
-self.refuse_if_interactive("a background job")?;
+        self.refuse_if_interactive("a background job")?;
         // The earlier jobs get their turn, so that a loop of short ones does not pile them up.
         self.task.end_turn()?;
         let is_detached = !self.is_on(Opt::Monitor);

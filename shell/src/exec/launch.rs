@@ -293,7 +293,7 @@ impl Interpreter<'_> {
             }
         };
         let goes_on = self.is_on(Opt::ExecFail) || self.state.is_interactive;
-if goes_on && !self.now.position.is_subshell { Ok(status) } else { Err(Unwind::Exit(status)) }
+        if goes_on && !self.now.position.is_subshell { Ok(status) } else { Err(Unwind::Exit(status)) }
     }
 }
 

@@ -207,7 +207,9 @@ impl Interpreter<'_> {
     /// Turns an option on or off, with all that follows from it.
     pub fn switch(&mut self, option: Opt, on: bool) -> Flow<()> {
         option.check_switch(on)?;
-if on { self.check_interactive_option(option)?; }
+        if on {
+            self.check_interactive_option(option)?;
+        }
         let options = &mut self.state.options;
         match option {
             Opt::LoginShell | Opt::RestrictedShell => return Ok(()),
@@ -263,9 +265,9 @@ if on { self.check_interactive_option(option)?; }
 
     /// Prints `bash: line N: message`.
     pub fn error(&self, message: impl AsRef<[u8]>) -> Flow<()> {
-if self.state.is_interactive {
-return self.write_stderr(bytes![path::file_name(&self.state.name), ": ", message.as_ref(), "\n"]);
-}
+        if self.state.is_interactive {
+            return self.write_stderr(bytes![path::file_name(&self.state.name), ": ", message.as_ref(), "\n"]);
+        }
         self.write_stderr(bytes![self.state.source_name(), ": line ", self.state.line, ": ", message.as_ref(), "\n"])
     }
 

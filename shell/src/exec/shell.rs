@@ -35,10 +35,10 @@ struct Request {
     reads_stdin: bool,
     is_login: bool,
     skips_profile: bool,
-is_interactive: bool,
-skips_rc: bool,
-/// What an interactive shell sources in place of `~/.bashrc`.
-rc_file: Option<Vec<u8>>,
+    is_interactive: bool,
+    skips_rc: bool,
+    /// What an interactive shell sources in place of `~/.bashrc`.
+    rc_file: Option<Vec<u8>>,
 }
 
 /// Whether a file looks like machine code to bash: it has a NUL early in its first line.
@@ -91,12 +91,14 @@ impl Interpreter<'_> {
         (self.state.input, self.state.positional) = (input, positional.into());
         let is_sh = path::file_name(&argv[0]) == b"sh";
         if request.is_interactive {
-if input != Input::Argument || is_sh {
-return Err(Stop::unsupported("an interactive shell other than `bash -i -c`", "leave out the -i").into());
-}
-self.become_interactive()?;
-}
-self.source_startup_files(&request, is_sh)?;
+            if input != Input::Argument || is_sh {
+                return Err(
+                    Stop::unsupported("an interactive shell other than `bash -i -c`", "leave out the -i").into()
+                );
+            }
+            self.become_interactive()?;
+        }
+        self.source_startup_files(&request, is_sh)?;
         if is_sh {
             self.switch(Opt::Posix, true)?;
         }
@@ -131,7 +133,7 @@ self.source_startup_files(&request, is_sh)?;
                     b's' => request.reads_stdin = true,
                     b'l' => request.is_login = true,
                     b'i' => request.is_interactive = sign == b'-',
-b'r' | b'D' => return Err(unsupported_option(&[sign, letter])),
+                    b'r' | b'D' => return Err(unsupported_option(&[sign, letter])),
                     b'o' | b'O' => {
                         let name = words.split_off_first().ok_or_else(|| unsupported_option(&[sign, letter]))?;
                         self.switch_named(
@@ -161,13 +163,13 @@ b'r' | b'D' => return Err(unsupported_option(&[sign, letter])),
             b"posix" => return self.switch(Opt::Posix, true).map(|()| 0),
             b"verbose" => return self.switch(Opt::Verbose, true).map(|()| 0),
             b"norc" | b"noediting" => {
-request.skips_rc |= name == b"norc";
-return Ok(0);
-}
-b"rcfile" | b"init-file" => {
-request.rc_file = rest.first().cloned();
-return Ok(1);
-}
+                request.skips_rc |= name == b"norc";
+                return Ok(0);
+            }
+            b"rcfile" | b"init-file" => {
+                request.rc_file = rest.first().cloned();
+                return Ok(1);
+            }
             b"version" => bytes![VERSION],
             b"help" => bytes!["Usage: ", self.state.name[..], " ", USAGE, "\n"],
             b"debug" | b"debugger" | b"dump-po-strings" | b"dump-strings" | b"pretty-print" | b"restricted" => {
@@ -242,10 +244,10 @@ return Ok(1);
         }
         self.state.options.set(Opt::LoginShell, request.is_login);
         let home = self.state.variables.value(b"HOME").unwrap_or_default().to_vec();
-if request.is_interactive && !request.is_login && !request.skips_rc {
-self.source_if_present(request.rc_file.as_ref().unwrap_or(&path::join(&home, b".bashrc")))?;
-}
-if request.is_login && !request.skips_profile {
+        if request.is_interactive && !request.is_login && !request.skips_rc {
+            self.source_if_present(request.rc_file.as_ref().unwrap_or(&path::join(&home, b".bashrc")))?;
+        }
+        if request.is_login && !request.skips_profile {
             for profile in &PROFILES[if is_sh { 2 } else { 0 }..] {
                 if self.source_if_present(&path::join(&home, profile.as_bytes()))? {
                     break;

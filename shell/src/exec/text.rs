@@ -209,12 +209,12 @@ impl Interpreter<'_> {
 
     fn run_line(&mut self, line: &Line, reader: Reader) -> Flow {
         if !line.warnings.is_empty() {
-self.refuse_if_interactive("an unfinished here-document")?;
+            self.refuse_if_interactive("an unfinished here-document")?;
             self.write_stderr(&line.warnings)?;
         }
         match self.run_list(&line.list) {
             Err(Unwind::Abandon) if !self.now.position.is_subshell => {}
-Err(Unwind::Fatal) if self.is_interactive() => {}
+            Err(Unwind::Fatal) if self.is_interactive() => {}
             Err(Unwind::Reset) if reader == Reader::File => {}
             result => return result,
         }
@@ -223,7 +223,7 @@ Err(Unwind::Fatal) if self.is_interactive() => {}
     }
 
     fn syntax_error(&mut self, message: &[u8], status: u8) -> Flow {
-self.refuse_if_interactive("a syntax error")?;
+        self.refuse_if_interactive("a syntax error")?;
         if self.is_on(Opt::ErrExit) && !self.now.position.suspends_errexit {
             // Bash exits at its first complaint, before it quotes the line.
             let warnings = message.lines().take_while(|line| line.contains_str(": warning: ")).count();

@@ -48,7 +48,8 @@ impl State {
             last_job: _,
             pid: _,
             line: _,
-            frame: _, is_interactive: _,
+            frame: _,
+            is_interactive: _,
         } = self;
         let mut out = Encoder::new();
         out.bytes(logical_cwd);

@@ -114,7 +114,9 @@ impl Interpreter<'_> {
             }
             Special::FunctionNames => Value::UnsetArray(ArrayKind::Indexed),
             Special::Groups => list(&mut ["1000".into()].into_iter()),
-            Special::HistoryNumber if self.is_on(Opt::History) && !state.is_interactive => number(state.history.last_number() as i64),
+            Special::HistoryNumber if self.is_on(Opt::History) && !state.is_interactive => {
+                number(state.history.last_number() as i64)
+            }
             Special::HistoryNumber => number(0),
             Special::LastArgument => text(&state.last_argument),
             Special::Line => number(self.shown_line().into()),

@@ -165,7 +165,7 @@ impl Interpreter<'_> {
 
     /// Adds an entry unless `HISTCONTROL` or `HISTIGNORE` rules it out, and says whether it did.
     pub(super) fn offer_history(&mut self, text: Option<Vec<u8>>) -> Flow<bool> {
-self.refuse_if_interactive("adding to the history")?;
+        self.refuse_if_interactive("adding to the history")?;
         if let Some(text) = &text {
             if self.ignores_history(text)? {
                 return Ok(false);
