@@ -34,7 +34,9 @@ impl Encoding {
     pub(crate) fn decode(self, bytes: &[u8]) -> Vec<u8> {
         let utf16 = |unit: fn([u8; 2]) -> u16| -> String {
             let (pairs, odd) = bytes.as_chunks();
-            let units = pairs.iter().copied().map(unit).chain(odd.iter().map(|_| 0xfffd));
+            // ripgrep drops a second byte order mark too.
+            let marks = usize::from(pairs.first().is_some_and(|&first| unit(first) == 0xfeff));
+            let units = pairs[marks..].iter().copied().map(unit).chain(odd.iter().map(|_| 0xfffd));
             char::decode_utf16(units).map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
         };
         let windows = |&byte: &u8| match byte {

@@ -14,7 +14,7 @@ use wentle_runtime::{Halt, Stop, Task};
 use super::dissect::Dissection;
 use super::footprint::Charge;
 use super::lower::Precision;
-use super::shape::{Bytes, endings, has_plain_groups, is_deterministic, repeats_nothing};
+use super::shape::{Bytes, endings, first_doubtful_group, has_plain_groups, is_deterministic};
 use super::simulate::{Goal, Simulation, Words};
 use super::tree::Needs;
 use super::{BYTES_PER_TICK, Dialect, Options, Search, Slot, error, get_or_try, steps_past_a_match};
@@ -39,6 +39,8 @@ pub(super) struct Automaton {
     /// Set if the edges of words must be found among more than ASCII, which only the simulation can.
     words: Option<Words>,
     grouping: Grouping,
+    /// See [`first_doubtful_group`].
+    doubtful_group: Option<usize>,
     has_word_edges: bool,
     length: usize,
     text: Option<Finder<'static>>,
@@ -60,7 +62,6 @@ enum Grouping {
     Unanchored,
     /// gawk's choice: see [`dissect`](super::dissect).
     Dissected,
-    Unknown,
 }
 
 impl Grouping {
@@ -70,7 +71,6 @@ impl Grouping {
             _ if goal == Goal::First || hir.properties().explicit_captures_len() == 0 => Self::First,
             Dialect::Gawk if has_plain_groups(hir) => Self::First,
             Dialect::Gawk => Self::Dissected,
-            _ if repeats_nothing(hir) => Self::Unknown,
             _ if endings(hir).are_mixed() => Self::Unanchored,
             _ => Self::First,
         }
@@ -81,11 +81,13 @@ impl Automaton {
     pub(super) fn new(hir: Hir, options: Options, precision: Precision, needs: Needs, unit: Charset) -> Self {
         let goal = if options.dialect == Dialect::Perl || needs.shortest { Goal::First } else { Goal::Longest };
         let has_wide_words = needs.word_edges && precision == Precision::Exact && options.charset == Charset::Utf8;
+        let is_libc = !matches!(options.dialect, Dialect::Perl | Dialect::Gawk);
         Self {
             goal,
             first_is_goal: goal == Goal::First || is_deterministic(&hir, Bytes::default()),
             words: has_wide_words.then(|| Words::new(options.dialect, unit)),
             grouping: Grouping::of(&hir, options.dialect, goal),
+            doubtful_group: is_libc.then(|| first_doubtful_group(&hir)).flatten(),
             ..Self::of_lines(hir, options.line_anchors.unwrap_or(b'\n'), needs)
         }
     }
@@ -104,6 +106,7 @@ impl Automaton {
             first_is_goal: true,
             words: None,
             grouping: Grouping::First,
+            doubtful_group: None,
             has_word_edges: needs.word_edges,
             length: needs.length,
             text,
@@ -153,13 +156,13 @@ impl Automaton {
     }
 
     pub(super) fn capture(&self, search: Search<'_>, slots: &mut [Slot]) -> Result<Option<Range<usize>>, Halt> {
+        if self.doubtful_group.is_some_and(|group| 2 * group < slots.len()) && self.is_match(search)? {
+            let what = "using a group of a regular expression in or after a loop that can be empty";
+            return Err(Stop::unsupported(what, "make what is repeated take a character").into());
+        }
         match self.grouping {
             Grouping::First => self.capture_first(search, slots),
             Grouping::Unanchored => self.capture_unanchored(search, slots),
-            Grouping::Unknown => {
-                let what = "using the groups of a regular expression that repeats what can be empty";
-                Err(Stop::unsupported(what, "make what is repeated take a character").into())
-            }
             Grouping::Dissected => {
                 let Some(found) = self.find(search)? else { return Ok(None) };
                 let Search { text, task, .. } = search;

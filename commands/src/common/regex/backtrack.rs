@@ -87,7 +87,12 @@ impl Backtracker {
         if charset == Charset::Utf8 && self.source.contains(r"\G") && str::from_utf8(search.text).is_err() {
             return Err(Stop::unsupported(r"`\G` in a line that is not UTF-8", "run the command with LC_ALL=C"));
         }
-        Ok(Subject { text: search.text, charset })
+        // From inside a character, the library would look behind at the whole of it.
+        let mut start = search.start;
+        while charset == Charset::Utf8 && character_around(search.text, start).is_some() && self.source.contains("(?<") {
+            start += 1;
+        }
+        Ok(Subject { text: search.text, charset, start })
     }
 
     fn compiled(&self, goal: Goal) -> Result<&fancy_regex::Regex, Stop> {
@@ -108,6 +113,8 @@ impl Backtracker {
 struct Subject<'a> {
     text: &'a [u8],
     charset: Charset,
+    /// Where the search starts.
+    start: usize,
 }
 
 impl fancy_regex::Input for Subject<'_> {
@@ -153,10 +160,7 @@ impl Subject<'_> {
         search: Search<'_>,
         find: impl Fn(RegexInput<'s, Self>) -> fancy_regex::Result<Option<T>>,
     ) -> Result<Option<T>, Halt> {
-        let mut start = search.start;
-        while self.charset == Charset::Utf8 && character_around(self.text, start).is_some() {
-            start += 1;
-        }
+        let mut start = self.start;
         loop {
             let error = (self.charset == Charset::Utf8).then(|| str::from_utf8(&self.text[start..]).err()).flatten();
             let end = error.map_or(self.text.len(), |error| start + error.valid_up_to());

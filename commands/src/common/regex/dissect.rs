@@ -52,7 +52,9 @@ impl Dissection<'_> {
         }
         grow_stack(|| match hir.kind() {
             HirKind::Capture(group) => {
-                slots[2 * group.index as usize..][..2].copy_from_slice(&[span.start, span.end].map(NonMaxUsize::new));
+                if let Some(pair) = slots.chunks_mut(2).nth(group.index as usize) {
+                    pair.copy_from_slice(&[span.start, span.end].map(NonMaxUsize::new));
+                }
                 self.assign(&group.sub, span, slots)
             }
             HirKind::Concat(parts) => self.assign_sequence(parts, span, slots),

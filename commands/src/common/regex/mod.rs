@@ -75,12 +75,20 @@ struct Search<'a> {
 
 /// Where the groups of a match are. Keep one from search to search, to save its allocation.
 #[derive(Debug, Default, Clone)]
-pub struct Captures(Vec<Slot>);
+pub struct Captures {
+    slots: Vec<Slot>,
+    last_wanted: Option<usize>,
+}
 
 impl Captures {
+    /// Makes searches leave out the groups after `group`.
+    pub fn want_up_to(&mut self, group: usize) {
+        self.last_wanted = Some(group);
+    }
+
     /// Where a group matched, if it took part. Group 0 is the whole match.
     pub fn get(&self, group: usize) -> Option<Range<usize>> {
-        match self.0.get(group.checked_mul(2)?..)? {
+        match self.slots.get(group.checked_mul(2)?..)? {
             [Some(start), Some(end), ..] => Some(start.get()..end.get()),
             _ => None,
         }
@@ -250,10 +258,10 @@ impl Regex {
     }
 
     fn capture(&self, search: Search<'_>, captures: &mut Captures) -> Result<Option<Range<usize>>, Halt> {
-        let slots = &mut captures.0;
+        let (slots, last) = (&mut captures.slots, captures.last_wanted.unwrap_or(usize::MAX).min(self.groups()));
         slots.clear();
-        slots.resize(2 * (self.groups() + 1), None);
-        let found = if self.groups() == 0 || search.start > search.text.len() {
+        slots.resize(2 * (last + 1), None);
+        let found = if last == 0 || search.start > search.text.len() {
             self.find(search)?
         } else {
             match self.engine(search)? {

@@ -135,15 +135,16 @@ fn has_part(hir: &Hir, test: &dyn Fn(&Hir) -> bool) -> bool {
     test(hir) || grow_stack(|| hir.kind().subs().iter().any(|part| has_part(part, test)))
 }
 
-/// Whether alternatives are repeated of which one can be empty, or a group that can be empty is repeated up to some
-/// count. The C library's groups then follow from how it leaves a loop that takes no text.
-pub(super) fn repeats_nothing(hir: &Hir) -> bool {
+/// The first group in a loop that can take no text, and that has alternatives or a largest count. What the C library
+/// gives for that group and the later ones follows from how it leaves the loop.
+pub(super) fn first_doubtful_group(hir: &Hir) -> Option<usize> {
     let is_empty_choice = |part: &Hir| matches!(part.kind(), HirKind::Alternation(_)) && starts(part).1;
-    has_part(hir, &|part| match part.kind() {
-        HirKind::Repetition(repeat) if starts(&repeat.sub).1 => match repeat.max {
-            None => has_part(&repeat.sub, &is_empty_choice),
-            Some(max) => max > repeat.min.max(1),
-        },
-        _ => false,
-    })
+    if let HirKind::Repetition(repeat) = hir.kind()
+        && let HirKind::Capture(group) = repeat.sub.kind()
+        && starts(&group.sub).1
+        && repeat.max.map_or_else(|| has_part(&group.sub, &is_empty_choice), |max| max > repeat.min.max(1))
+    {
+        return Some(group.index as usize);
+    }
+    grow_stack(|| hir.kind().subs().iter().find_map(first_doubtful_group))
 }

@@ -5,6 +5,7 @@ use wentle_vfs::{Errno, Kind, OpenMode};
 
 use super::array::Key;
 use super::machine::{Machine, Phase, Run, Unwind, fatal};
+use super::records::Reader;
 use super::settings::as_assignment;
 use super::syntax::tree::Special;
 use super::text::Text;
@@ -16,7 +17,7 @@ pub(super) const IN_PLACE_VARIABLES: [&str; 3] = ["inplace::enable", "inplace::s
 
 #[derive(Default)]
 pub(super) struct MainInput<'a> {
-    file: Option<Input<'a>>,
+    file: Option<Reader<'a>>,
     /// The last element of `ARGV` that has been looked at.
     index: usize,
     has_had_file: bool,
@@ -125,7 +126,7 @@ impl<'a> Machine<'_, 'a> {
             (Err(Unwind::NextFile), Ok(_)) => self.end_file()?,
             (Err(Unwind::NextFile), Err(_)) => {}
             (Err(other), _) => return Err(other),
-            (Ok(()), Ok(file)) => self.input.file = Some(file),
+            (Ok(()), Ok(file)) => self.input.file = Some(file.into()),
             (Ok(()), Err(Errno::IsDirectory)) => {
                 self.warn(bytes!["command line argument `", name, "' is a directory: skipped"])?;
             }

@@ -6,12 +6,12 @@ use wentle_vfs::{Access, Errno, OpenMode};
 
 use super::array::{Cell, Key};
 use super::machine::{Machine, Phase, Run, fatal};
-use super::records::Terminator;
+use super::records::{Reader, Terminator};
 use super::syntax::tree::{Channel, Expr, Place, Program, Special};
 use super::text::Text;
 use super::value::Value;
 use super::variables::Slot;
-use crate::{Effects, Failure, Input, Output, Recover, Started, Stream, bytes};
+use crate::{Effects, Failure, Output, Recover, Started, Stream, bytes};
 
 /// How much a redirection holds back, as stdio does.
 const BLOCK: usize = 4096;
@@ -27,7 +27,7 @@ struct Redirection<'a> {
 }
 
 enum End<'a> {
-    Reader(Input<'a>),
+    Reader(Reader<'a>),
     /// One that has been read to its end, and stays there even if the file grows.
     Exhausted,
     /// With the number of bytes since the last flush.
@@ -215,7 +215,7 @@ impl<'m, 'a> Machine<'m, 'a> {
             Ok(job) => job,
             Err(errno) => return Ok(Err(errno)),
         };
-        let reader = End::Reader(self.cx.input(from_command));
+        let reader = End::Reader(self.cx.input(from_command).into());
         let reader = self.list_stream((Channel::FromCoprocess, name.clone()), reader, Some(job))?;
         let writer = End::Writer(Output::new(self.task, to_command), 0);
         let writer = self.list_stream((Channel::ToCoprocess, name.clone()), writer, None)?;
@@ -233,9 +233,9 @@ impl<'m, 'a> Machine<'m, 'a> {
             (Channel::FromCommand, _) => {
                 let (reader, writer) = Stream::pipe();
                 let job = self.start(name, [(1, writer)])?;
-                return Ok(job.map(|job| (End::Reader(self.cx.input(reader)), Some(job))));
+                return Ok(job.map(|job| (End::Reader(self.cx.input(reader).into()), Some(job))));
             }
-            (Channel::Read, _) => self.open_file(name)?.map(End::Reader),
+            (Channel::Read, _) => self.open_file(name)?.map(|input| End::Reader(input.into())),
             (_, b"/dev/stdout" | b"/dev/fd/1" | b"-") => Ok(End::Stdout),
             (_, b"/dev/stderr" | b"/dev/fd/2") => Ok(End::Stderr),
             _ => {

@@ -103,6 +103,7 @@ impl Pattern {
         last_group: usize,
         groups: &mut Groups,
     ) -> Result<bool> {
+        groups.captures.want_up_to(last_group);
         while from <= text.len() {
             let line = if self.splits_at_nul { line_around(text, from) } else { 0..text.len() };
             let (subject, start) = (&text[line.clone()], from - line.start);

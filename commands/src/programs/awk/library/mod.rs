@@ -91,7 +91,7 @@ impl<'m> Machine<'m, '_> {
             Index => self.index(arguments)?.into(),
             Match => self.find_match(arguments)?.into(),
             Sub | Gsub => self.sub(builtin, arguments)?.into(),
-            Gensub => Value::String(self.gensub(arguments)?),
+            Gensub => self.gensub(arguments)?,
             Sprintf => Value::String(self.sprintf(arguments)?),
             Tolower | Toupper => Value::String(self.change_case(builtin, &arguments[0])?),
             Split | Patsplit => self.split(builtin, arguments)?.into(),

@@ -204,12 +204,12 @@ impl<'m> Machine<'m, '_> {
         Ok(count)
     }
 
-    pub(super) fn gensub(&mut self, arguments: &'m [Expr]) -> Run<Text> {
+    pub(super) fn gensub(&mut self, arguments: &'m [Expr]) -> Run<Value> {
         let (pattern, replacement) = (self.pattern(&arguments[0])?, self.text(&arguments[1])?);
         let which = self.evaluate(&arguments[2])?;
         let target = match arguments.get(3) {
-            Some(target) => self.text(target)?,
-            None => self.line()?,
+            Some(target) => self.evaluate(target)?,
+            None => self.field(0)?,
         };
         let (number, which) = (which.number(), self.text_of(which)?);
         let only = (!matches!(which.first(), Some(b'g' | b'G'))).then_some((number as usize).max(1));
@@ -219,7 +219,9 @@ impl<'m> Machine<'m, '_> {
         let needs_groups = replacement.contains(&b'\\');
         let substitution =
             Substitution { pattern: &pattern, replacement: &replacement, spelling: gensub_part, needs_groups, only };
-        Ok(self.substitute(&substitution, target)?.1)
+        let (count, result) = self.substitute(&substitution, self.text_of(target.clone())?)?;
+        // Input that is left as it was still counts as a number if it looks like one.
+        Ok(if count == 0 && matches!(target, Value::Input(_)) { target } else { Value::String(result) })
     }
 
     /// How many matches were replaced, and the result.

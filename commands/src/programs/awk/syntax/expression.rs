@@ -203,6 +203,9 @@ impl Parser<'_> {
 
     fn primary(&mut self) -> Parse<Expr> {
         let constant = match self.token {
+            Token::Number(_) if self.lexer.is_at_hexadecimal_float() => {
+                return Err(unsupported("hexadecimal floating point", "write the number in decimal"));
+            }
             Token::Number(number) => Expr::Constant(Value::Number(number)),
             Token::String(spelling) => {
                 let mut warnings = Vec::new();

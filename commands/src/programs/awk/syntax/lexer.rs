@@ -171,6 +171,11 @@ impl<'s> Lexer<'s> {
         }
     }
 
+    /// Whether the last token is only the start of a number such as `0x1.8p3`.
+    pub fn is_at_hexadecimal_float(&self) -> bool {
+        matches!((&self.text[self.start..], self.text[self.at]), ([b'0', b'x' | b'X', ..], b'.' | b'p' | b'P'))
+    }
+
     pub fn is_at_end(&self) -> bool {
         self.at == self.text.len()
     }

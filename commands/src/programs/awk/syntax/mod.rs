@@ -390,7 +390,7 @@ impl<'s> Parser<'s> {
         match self.token {
             Token::End if !is_newline => self.incomplete(start),
             Token::End if self.is_file => self.incomplete(0),
-            Token::Symbol("&&" | "||" | "?" | ":") => {
+            Token::Symbol("&&" | "||" | "?") => {
                 // These take the newlines after them.
                 while self.lexer.next_token() == Ok(Token::Newline) {}
                 if self.lexer.is_at_end() {

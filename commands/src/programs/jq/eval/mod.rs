@@ -8,7 +8,7 @@ mod frames;
 
 use std::cell::Cell;
 
-use wentle_runtime::Task;
+use wentle_runtime::{Stop, Task};
 
 pub use frames::{Env, Item};
 
@@ -175,6 +175,9 @@ impl<'p> Machine<'p> {
             Kind::Alternative(preferred, fallback) => self.alternative(preferred, fallback, env, input, out),
             Kind::Try(body, handler) => self.attempt(body, handler.as_deref(), env, input, out),
             Kind::Label(body) => self.labelled(body, env, input, out),
+            Kind::Bind(binding, _) if input.trail.is_some() && !binding.is_plain() => {
+                Err(Stop::unsupported("destructuring where jq expects a path", "bind each variable by itself").into())
+            }
             Kind::Bind(binding, body) => self.each(&binding.source, env, input, &mut |value, input| {
                 self.bind(binding, value, env, &mut |env| self.forward(body, env, input.clone(), out))
             }),
