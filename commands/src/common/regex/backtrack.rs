@@ -89,7 +89,8 @@ impl Backtracker {
         }
         // From inside a character, the library would look behind at the whole of it.
         let mut start = search.start;
-        while charset == Charset::Utf8 && character_around(search.text, start).is_some() && self.source.contains("(?<") {
+        while charset == Charset::Utf8 && character_around(search.text, start).is_some() && self.source.contains("(?<")
+        {
             start += 1;
         }
         Ok(Subject { text: search.text, charset, start })

@@ -95,7 +95,7 @@ proptest! {
         let regex = Regex::new(pattern.as_bytes(), options).unwrap();
         let (hir, _) = lower::lower(&regex.parsed.root, options, Precision::Exact);
         let needs = tree::Needs { word_edges: true, ..regex.needs };
-        let simulated = Box::new(Automaton::new(hir, options, Precision::Exact, needs));
+        let simulated = Box::new(Automaton::new(hir, options, Precision::Exact, needs, regex.unit()));
         let (found, expected) = in_task(move |task| {
             let search = Search { text: text.as_bytes(), start: 0, is_anchored: false, task };
             (regex.find(search).unwrap(), simulated.find(search).unwrap())
