@@ -122,6 +122,10 @@ fn transfer(shell: &mut Interpreter<'_>, letter: u8, file: Option<&Vec<u8>>) -> 
     let default = || path::join(variables.value(b"HOME").unwrap_or_default(), b".history");
     let file = file.cloned().or_else(|| variables.value(b"HISTFILE").map(<[u8]>::to_vec)).unwrap_or_else(default);
     let (unsaved, lines_in_file) = (shell.state.history.unsaved, shell.state.history.lines_in_file);
+    if letter == b'n' {
+        // An interactive shell would save these lines when it ends.
+        shell.refuse_if_interactive("adding to the history")?;
+    }
     let result = match letter {
         b'r' => load(shell, &file, 0)?.map(drop),
         b'n' => load(shell, &file, lines_in_file)?.map(|added| shell.history_mut().unsaved += added),
