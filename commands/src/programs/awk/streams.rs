@@ -352,7 +352,10 @@ impl<'m, 'a> Machine<'m, 'a> {
         if end.is_some_and(|end| end != b"to" && end != b"from") {
             return Err(fatal("close: second argument must be `to' or `from'"));
         }
-        if let Some(writer) = self.streams.0.shift_remove(&(Channel::ToCoprocess, name.clone())) {
+        let key = (Channel::ToCoprocess, name.clone());
+        if self.streams.0.get_index_of(&key) == self.find_stream(name)
+            && let Some(writer) = self.streams.0.shift_remove(&key)
+        {
             self.finish(name, writer)?;
             match end {
                 Some(b"to") => return Ok(0.0),
