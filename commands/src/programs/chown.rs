@@ -224,7 +224,14 @@ impl Chown {
             Visit::Unreadable(errno) => ("cannot read directory", errno),
             _ => match if self.dereferences { cx.fs.stat(path)? } else { cx.fs.lstat(path)? } {
                 Ok(found) => return self.change(cx, path, &found),
-                Err(errno) => ("cannot dereference", errno),
+                Err(errno) => {
+                    if self.is_verbose {
+                        cx.notice(
+                            "for a broken link, the real tool's -v also names a former owner, which is arbitrary",
+                        );
+                    }
+                    ("cannot dereference", errno)
+                }
             },
         };
         self.fail(cx, path, action, errno, "")
