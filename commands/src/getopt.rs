@@ -157,6 +157,12 @@ impl<'a, F: Options> Getopt<'a, F> {
         Some(word)
     }
 
+    /// Takes the next word if it is `wanted`, and no option in the last one is still to be read.
+    pub(crate) fn next_word_if(&mut self, wanted: impl FnOnce(&[u8]) -> bool) -> Option<&'a [u8]> {
+        self.args.words.get(self.index).filter(|word| self.cluster.is_empty() && wanted(word))?;
+        self.next_word()
+    }
+
     /// Takes the operands that have been passed so far: all of them, once the options have ended.
     pub fn operands(&mut self) -> Vec<Vec<u8>> {
         std::mem::take(&mut self.operands)

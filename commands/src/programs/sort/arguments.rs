@@ -60,14 +60,19 @@ pub(super) fn prepare(args: Args<'_>) -> Result<Box<dyn Invocation>> {
     let mut getopt = args.getopt();
     let mut files = Vec::new();
     loop {
-        let flag = getopt.next_flag();
-        files.extend(getopt.operands());
-        if files.iter().any(|name| matches!(name[..], [b'+', b'0'..=b'9', ..]))
-            && !args.words.iter().any(|word| word == b"--")
-        {
-            return Err(Failure::unsupported("`sort +POS`", "use `-k`, which counts from 1: `+1 -2` is `-k2,2`"));
+        while let Some(word) = getopt.next_word_if(|word| !matches!(word, [b'-', _, ..])) {
+            let Some(mut key) = Definition::parse_old_start(word, args.charset) else {
+                files.push(word.to_vec());
+                continue;
+            };
+            if let Some(end) = getopt.next_word_if(|word| matches!(word, [b'-', b'0'..=b'9', ..])) {
+                key.set_old_end(end, args.charset)?;
+            }
+            settings.keys.push(key);
         }
-        let Some(flag) = flag? else { break };
+        let flag = getopt.next_flag()?;
+        files.extend(getopt.operands());
+        let Some(flag) = flag else { break };
         settings.apply(flag, &getopt, args)?;
     }
     let inputs = match (settings.files_from, files.first()) {

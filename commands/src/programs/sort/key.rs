@@ -64,7 +64,7 @@ pub(super) struct Definition {
 impl Definition {
     /// Reads `F[.C][OPTS][,F[.C][OPTS]]`.
     pub fn parse(text: &[u8], charset: Charset) -> Result<Self> {
-        let invalid = |why: &str| Failure::fatal(format!("{why}: invalid field specification {}", charset.quote(text)));
+        let invalid = |why: &str| invalid_key(why, text, charset);
         let mut key = Self::default();
         let mut rest = text;
         let position = |rest: &mut &[u8], place: &str, default: usize| -> Result<_> {
@@ -78,7 +78,24 @@ impl Definition {
             key.end = Some(position(&mut rest, "after ','", 0)?);
             key.take_modifiers(&mut rest, b'B');
         }
-        if rest.is_empty() { Ok(key) } else { Err(invalid("stray character in field spec")) }
+        if rest.is_empty() { Ok(key) } else { Err(invalid(STRAY)) }
+    }
+
+    /// Reads `+F[.C][OPTS]`, the old form of a key's start, which counts from 0. Any other word names a file.
+    pub fn parse_old_start(word: &[u8], charset: Charset) -> Option<Self> {
+        let mut rest = word.strip_prefix(b"+")?;
+        let mut key = Self { start: old_position(&mut rest, charset).ok()?, ..Self::default() };
+        key.take_modifiers(&mut rest, b'b');
+        rest.is_empty().then_some(key)
+    }
+
+    /// Reads `-F[.C][OPTS]`, the old form of a key's end, which names the first place that is left out.
+    pub fn set_old_end(&mut self, word: &[u8], charset: Charset) -> Result<()> {
+        let mut rest = &word[1..];
+        let (field, offset) = old_position(&mut rest, charset)?;
+        self.end = Some((if offset == 0 { field.saturating_sub(1) } else { field }, offset));
+        self.take_modifiers(&mut rest, b'B');
+        if rest.is_empty() { Ok(()) } else { Err(invalid_key(STRAY, word, charset)) }
     }
 
     fn take_modifiers(&mut self, rest: &mut &[u8], blanks: u8) {
@@ -89,6 +106,17 @@ impl Definition {
             *rest = tail;
         }
     }
+}
+
+const STRAY: &str = "stray character in field spec";
+
+fn invalid_key(why: &str, text: &[u8], charset: Charset) -> Failure {
+    Failure::fatal(format!("{why}: invalid field specification {}", charset.quote(text)))
+}
+
+fn old_position(rest: &mut &[u8], charset: Charset) -> Result<(usize, usize)> {
+    let field = count(rest, "at field start", charset)?;
+    Ok((field, if take(rest, b'.') { count(rest, "after '.'", charset)? } else { 0 }))
 }
 
 fn take(rest: &mut &[u8], byte: u8) -> bool {
