@@ -176,7 +176,11 @@ impl Column {
         let columns_of = |line: &[u8]| charset.chars(line).filter_map(Char::width).sum::<usize>();
         let widest = lines.iter().map(|line| columns_of(line)).max().unwrap_or(0);
         let tabs_per_cell = widest / 8 + 1;
-        let per_row = (width / (tabs_per_cell * 8)).max(1);
+        let per_row = match width / (tabs_per_cell * 8) {
+            // Where the text fits and its padding does not, the real program never finds a row full.
+            0 if self.layout == Layout::Across && widest < width => lines.len().max(1),
+            fitting => fitting.max(1),
+        };
         let rows = lines.len().div_ceil(per_row);
         for row in 0..rows {
             let (first, step) = if self.layout == Layout::Across { (row * per_row, 1) } else { (row, rows) };
