@@ -18,7 +18,7 @@ options! {
         Resolution "--resolution" "the step of the clock";
         Email "-R --rfc-email --rfc-822 --rfc-2822" "as in the header of an email";
         Rfc3339 "--rfc-3339=PART" "RFC 3339, down to date, seconds or ns";
-        "-s --set=STRING" "the clock cannot be set; `date -d STRING` prints another time";
+        Set "-s --set=STRING" "print that time and fail: an ordinary user cannot set the clock";
         Utc "-u --uct --utc --universal" "in UTC";
     }
 }
@@ -42,6 +42,7 @@ struct Date {
 enum Source {
     Now,
     Text(Vec<u8>),
+    Set(Vec<u8>),
     Lines(Vec<u8>),
     Modified(Vec<u8>),
     Resolution,
@@ -49,7 +50,7 @@ enum Source {
 
 fn prepare(args: Args<'_>) -> Result<Box<dyn Invocation>> {
     let (mut text, mut lines, mut modified, mut resolution) = (None, None, None, None);
-    let (mut format, mut is_utc) = (None, false);
+    let (mut set, mut format, mut is_utc) = (None, None, false);
     let mut getopt = args.getopt();
     while let Some(flag) = getopt.next_flag()? {
         match flag {
@@ -62,14 +63,19 @@ fn prepare(args: Args<'_>) -> Result<Box<dyn Invocation>> {
             }
             Flag::Rfc3339 => format = Some(getopt.choice("--rfc-3339", RFC_3339)?),
             Flag::Email => format = Some("%a, %d %b %Y %H:%M:%S %z"),
+            Flag::Set => set = Some(Source::Set(getopt.value().to_vec())),
             Flag::Utc => is_utc = true,
         }
     }
     let mut sources = [text, lines, modified, resolution].into_iter().flatten();
-    let source = sources.next().unwrap_or(Source::Now);
+    let printed = sources.next();
     if sources.next().is_some() {
         return Err(Failure::usage("the options to specify dates for printing are mutually exclusive"));
     }
+    if printed.is_some() && set.is_some() {
+        return Err(Failure::usage("the options to print and set the time may not be used together"));
+    }
+    let source = printed.or(set).unwrap_or(Source::Now);
     let default = if matches!(source, Source::Resolution) { "%s.%N" } else { "%a %b %e %H:%M:%S %Z %Y" };
     let format = match &getopt.operands()[..] {
         [] => format.unwrap_or(default).into(),
@@ -125,7 +131,7 @@ impl Invocation for Date {
         match &self.source {
             Source::Lines(file) => effects.read_operands([file]),
             Source::Modified(file) => effects.list(file),
-            Source::Now | Source::Text(_) | Source::Resolution => {}
+            Source::Now | Source::Text(_) | Source::Set(_) | Source::Resolution => {}
         }
     }
 
@@ -135,6 +141,12 @@ impl Invocation for Date {
             Source::Now => self.print(cx, &zone, cx.now().into())?,
             Source::Resolution => self.print(cx, &zone, Moment { seconds: 0, nanos: 1 })?,
             Source::Text(text) => self.print_named(cx, &zone, text)?,
+            Source::Set(text) => {
+                if parse_date(text, cx.now().into(), &zone).is_some() {
+                    cx.error("cannot set date: Operation not permitted")?;
+                }
+                self.print_named(cx, &zone, text)?;
+            }
             Source::Lines(file) => self.print_lines(cx, &zone, file)?,
             Source::Modified(file) => match cx.fs.stat(file)? {
                 Ok(found) => self.print(cx, &zone, found.modified.into())?,
