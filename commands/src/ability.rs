@@ -23,20 +23,20 @@ pub enum Ability {
 const PROGRAMS: [(Ability, &str); 4] = [
     (
         Ability::Prints,
-        "basename dirname echo expr false groups hostname id logname nproc numfmt printenv printf seq sleep tr true \
+        "basename clear dirname echo expr factor false groups hostname id logname nproc numfmt printenv printf seq sleep tput tr true \
          tty uname users who whoami yes",
     ),
     (Ability::Lists, "[ dir ls pwd readlink realpath stat sync test vdir which"),
     (
         Ability::Reads,
         "base32 base64 bc cat cksum cmp column comm cut date diff du expand file fmt fold grep head hexdump join jq md \
-         md5sum nl od paste rev rg sha1sum sha224sum sha256sum sha384sum sha512sum strings tac tail tsort unexpand wc \
+         md5sum nl od paste pr rev rg sha1sum sha224sum sha256sum sha384sum sha512sum strings sum tac tail tsort unexpand wc \
          zcat",
     ),
     (
         Ability::Writes,
-        "bunzip2 bzcat bzip2 chgrp chmod chown cp dd gunzip gzip install ln mkdir mktemp mv patch rm rmdir \
-         shred shuf sort split tar tee touch tree truncate uniq unlink xxd",
+        "bunzip2 bzcat bzip2 chgrp chmod chown cp csplit dd gunzip gzip install ln mkdir mktemp mv patch rm rmdir \
+         shred shuf sort tar tee touch tree truncate uniq unlink xxd",
     ),
 ];
 

@@ -1,11 +1,14 @@
 //! `split`: cuts a file into pieces.
 
+mod piece;
+
 use bstr::ByteSlice;
 use wentle_vfs::{Access, Errno, OpenMode, path};
 
+use self::piece::Piece;
 use crate::common::count::CountSyntax;
 use crate::{
-    Args, Context, Effects, Failure, Input, Invocation, Options, Output, Recover, Result, Spec, bytes, options,
+    Args, Context, Effects, Failure, Input, Invocation, Options, Recover, Result, Spec, bytes, options,
 };
 
 pub(super) const SPEC: Spec = Spec::new(
@@ -28,7 +31,7 @@ options! {
         Ending "--additional-suffix=TEXT" "end the names with TEXT";
         Numeric "-d --numeric-suffixes[=FROM]" "number the pieces in decimal";
         Hex "-x --hex-suffixes[=FROM]" "number the pieces in hexadecimal";
-        "--filter=COMMAND" "split into files, and run the command on them in a loop";
+        Filter "--filter=COMMAND" "feed each piece to this shell command, with its name in $FILE";
         Verbose "--verbose" "name each piece";
         Separator "-t --separator=CHAR" "end lines with CHAR";
         Digit "-0 -1 -2 -3 -4 -5 -6 -7 -8 -9" "-N is the same as -l N";
@@ -69,6 +72,7 @@ struct Split {
     separator: u8,
     elides: bool,
     verbose: bool,
+    filter: Option<Vec<u8>>,
 }
 
 fn positive(args: Args<'_>, syntax: CountSyntax, what: &str, text: &[u8]) -> Result<u64> {
@@ -119,6 +123,7 @@ fn suffix_length(args: Args<'_>, text: &[u8]) -> Result<usize> {
 fn prepare(args: Args<'_>) -> Result<Box<dyn Invocation>> {
     let (mut way, mut end, mut start, mut digits_word) = (None, None, None, None);
     let (mut elides, mut verbose, mut length, mut ending) = (false, false, 0, Vec::new());
+    let mut filter = None;
     let mut alphabet: &[u8] = b"abcdefghijklmnopqrstuvwxyz";
     let mut getopt = args.getopt();
     while let Some(flag) = getopt.next_flag()? {
@@ -140,6 +145,7 @@ fn prepare(args: Args<'_>) -> Result<Box<dyn Invocation>> {
                 ));
             }
             Flag::Elide => elides = true,
+            Flag::Filter => filter = Some(value.to_vec()),
             Flag::Unbuffered => {}
             Flag::Verbose => verbose = true,
             Flag::Length => length = suffix_length(args, value)?,
@@ -161,6 +167,12 @@ fn prepare(args: Args<'_>) -> Result<Box<dyn Invocation>> {
         }
     }
     let way = way.unwrap_or(Way::Lines(1000));
+    if filter.is_some() && matches!(way, Way::Shares { only: Some(_), .. }) {
+        return Err(Failure::usage("--filter does not process a chunk extracted to standard output"));
+    }
+    if filter.is_some() && verbose {
+        return Err(Failure::unsupported("`split --verbose` with `--filter`", "let the filter print $FILE"));
+    }
     if matches!(way, Way::Lines(0)) {
         return Err(Failure::usage(format!("invalid number of lines: {}", args.charset.quote(b"0"))));
     }
@@ -170,7 +182,7 @@ fn prepare(args: Args<'_>) -> Result<Box<dyn Invocation>> {
     if let Some(extra) = operands.next() {
         return Err(Failure::usage(format!("extra operand {}", args.charset.quote(&extra))));
     }
-    Ok(Box::new(Split { way, counter, file, prefix, ending, separator: end.unwrap_or(b'\n'), elides, verbose }))
+    Ok(Box::new(Split { way, counter, file, prefix, ending, separator: end.unwrap_or(b'\n'), elides, verbose, filter }))
 }
 
 impl Counter {
@@ -214,7 +226,9 @@ impl Counter {
 impl Invocation for Split {
     fn effects(&self, effects: &mut Effects) {
         effects.read_operands([&self.file]);
-        if !matches!(self.way, Way::Shares { only: Some(_), .. }) {
+        if self.filter.is_some() {
+            effects.unknown_commands("the command of `split --filter`");
+        } else if !matches!(self.way, Way::Shares { only: Some(_), .. }) {
             effects.list(path::parent(&bytes![self.prefix, "x"]));
             effects.unknown_paths(Access::Write, "the pieces that it writes");
         }
@@ -238,9 +252,12 @@ impl Invocation for Split {
 
 impl Split {
     /// Creates the next piece, unless it is the file with the inode `source`.
-    fn create<'a>(&mut self, cx: &mut Context<'a>, source: Option<u64>) -> Result<Output<'a>> {
+    fn create<'a>(&mut self, cx: &mut Context<'a>, source: Option<u64>) -> Result<Piece<'a>> {
         let suffix = self.counter.next().ok_or_else(|| Failure::fatal("output file suffixes exhausted"))?;
         let name = bytes![self.prefix, suffix, self.ending];
+        if let Some(command) = self.filter.clone() {
+            return Ok(Piece::Filtered { command, name, content: Vec::new(), memory: cx.reservation() });
+        }
         if self.verbose {
             writeln!(cx.out, "creating file {}", cx.charset.quote_always(&name))?;
         }
@@ -248,7 +265,7 @@ impl Split {
             return Err(Failure::fatal(format!("{} would overwrite input; aborting", cx.charset.quote_always(&name))));
         }
         let failure = |errno: Errno| Failure::fatal(bytes![cx.charset.quote_name(&name), ": ", errno]);
-        cx.create(&name, OpenMode::WRITE)?.map_err(failure)
+        cx.create(&name, OpenMode::WRITE)?.map(Piece::File).map_err(failure)
     }
 
     fn by_size(&mut self, cx: &mut Context<'_>, input: &mut Input<'_>, source: Option<u64>, size: u64) -> Result<()> {
@@ -273,7 +290,7 @@ impl Split {
                 piece.write(input.consume(length))?;
                 room -= used;
             }
-            piece.flush()?;
+            piece.finish(cx)?;
         }
         Ok(())
     }
@@ -308,7 +325,7 @@ impl Split {
             } else if only.is_none() && (parts.peek().is_some() || !self.elides) {
                 let mut piece = self.create(cx, source)?;
                 parts.try_for_each(|part| piece.write(part))?;
-                piece.flush()?;
+                piece.finish(cx)?;
             }
         }
         Ok(())
