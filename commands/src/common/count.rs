@@ -1,6 +1,7 @@
 //! Counts with GNU's multiplier suffixes: `10`, `2K`, `1MB`, `4KiB`.
 
-use super::charset::Class;
+use super::charset::{Charset, Class};
+use crate::Failure;
 
 /// Why a text is not a count. Each program words these in its own way.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -112,6 +113,17 @@ impl CountSyntax {
 
 fn without_blanks(text: &[u8]) -> &[u8] {
     &text[text.iter().take_while(|&&byte| Class::Space.contains_byte(byte)).count()..]
+}
+
+/// Reads an option's value as a C `int` of `least` or more. The error starts with `complaint`.
+pub(crate) fn int_from(least: i32, text: &[u8], complaint: &str, charset: Charset) -> Result<i32, Failure> {
+    let reason = match CountSyntax::PLAIN.parse_signed(text).map(i32::try_from) {
+        Ok(Ok(number)) if number >= least => return Ok(number),
+        Ok(Ok(_)) if least > 0 => ": Numerical result out of range",
+        Ok(_) | Err(CountError::Overflow) => ": Value too large for defined data type",
+        Err(_) => "",
+    };
+    Err(Failure::fatal(format!("{complaint}: {}{reason}", charset.quote(text))))
 }
 
 #[cfg(test)]

@@ -12,6 +12,7 @@ mod cmp;
 mod column;
 mod comm;
 mod cp;
+mod csplit;
 mod cut;
 mod date;
 mod dd;
@@ -20,6 +21,7 @@ mod du;
 mod echo;
 mod env;
 mod expr;
+mod factor;
 mod file;
 mod find;
 mod fmt;
@@ -46,6 +48,7 @@ mod numfmt;
 mod od;
 mod paste;
 mod patch;
+mod pr;
 mod printf;
 mod pwd;
 mod readlink;
@@ -69,6 +72,7 @@ mod tac;
 mod tail;
 mod tar;
 mod tee;
+mod terminal;
 mod test;
 mod timeout;
 mod touch;
@@ -107,6 +111,7 @@ pub static PROGRAMS: &[&Spec] = &[
     &checksum::SHA256,
     &checksum::SHA384,
     &checksum::SHA512,
+    &checksum::SUM,
     &chmod::SPEC,
     &chown::CHGRP,
     &chown::CHOWN,
@@ -114,6 +119,7 @@ pub static PROGRAMS: &[&Spec] = &[
     &column::SPEC,
     &comm::SPEC,
     &cp::SPEC,
+    &csplit::SPEC,
     &cut::SPEC,
     &date::SPEC,
     &dd::SPEC,
@@ -122,6 +128,7 @@ pub static PROGRAMS: &[&Spec] = &[
     &du::SPEC,
     &echo::SPEC,
     &expr::SPEC,
+    &factor::SPEC,
     &file::SPEC,
     &find::SPEC,
     &fmt::SPEC,
@@ -163,6 +170,7 @@ pub static PROGRAMS: &[&Spec] = &[
     &od::SPEC,
     &patch::SPEC,
     &paste::SPEC,
+    &pr::SPEC,
     &printf::SPEC,
     &pwd::SPEC,
     &readlink::SPEC,
@@ -185,6 +193,8 @@ pub static PROGRAMS: &[&Spec] = &[
     &tail::SPEC,
     &tar::SPEC,
     &tee::SPEC,
+    &terminal::CLEAR,
+    &terminal::TPUT,
     &test::BRACKET,
     &test::TEST,
     &touch::SPEC,

@@ -12,17 +12,16 @@ const IN_THE_REFERENCE: &[(&str, &str)] = &[
     ("link", "there are no hard links; use `ln -s` or `cp`"),
     ("mkfifo mknod", "use a pipe or a temporary file"),
     ("bzcmp bzdiff bzegrep bzfgrep bzgrep bzip2recover bzless bzmore", "use bzcat and a pipe"),
-    ("b2sum sum", "use sha256sum"),
+    ("b2sum", "use sha256sum"),
     ("basenc", "use base64, base32 or xxd"),
     ("chroot stdbuf", "run the command without it"),
-    ("csplit", "use split or awk"),
     ("df", "use du"),
     ("diff3", "use diff"),
     ("locate updatedb", "use find"),
     ("pcre2grep", "use `grep -P`"),
-    ("captoinfo clear dircolors infocmp infotocap reset stty tabs tic toe tput tset", "there is no terminal"),
+    ("captoinfo dircolors infocmp infotocap reset stty tabs tic toe tset", "there is no terminal"),
     ("pinky", "use whoami or id"),
-    ("bashbug factor gawkbug hostid pathchk pcre2test pr ptx", "`help` lists the commands that are"),
+    ("bashbug gawkbug hostid pathchk pcre2test ptx", "`help` lists the commands that are"),
 ];
 
 /// What agents often reach for, and the reference lacks too.

@@ -1,4 +1,4 @@
-//! `cksum`, `md5sum` and the `sha*sum` family: print the checksums of files, or check them against a list.
+//! `cksum`, `sum`, `md5sum` and the `sha*sum` family: print the checksums of files, or check them against a list.
 
 mod algorithm;
 mod check;
@@ -23,6 +23,9 @@ pub(super) const SHA384: Spec =
     named("sha384sum", "Print or check SHA-384 sums.", |args| prepare(args, Algorithm::Sha384));
 pub(super) const SHA512: Spec =
     named("sha512sum", "Print or check SHA-512 sums.", |args| prepare(args, Algorithm::Sha512));
+pub(super) const SUM: Spec =
+    Spec::new("sum", USAGE, "Print 16-bit checksums and counts of blocks.", SumFlag::TABLE, prepare_sum)
+        .shows(Shows::Marked);
 
 const USAGE: &str = "[OPTION]... [FILE]...";
 
@@ -65,6 +68,13 @@ checksum_options!(
     ]
 );
 
+options! {
+    enum SumFlag {
+        Bsd "-r" "use BSD's sum and blocks of 1024 bytes, the default";
+        Sysv "-s --sysv" "use System V's sum and blocks of 512 bytes";
+    }
+}
+
 /// What `-a` can name.
 #[derive(Clone, Copy, PartialEq)]
 enum Choice {
@@ -100,6 +110,18 @@ struct Settings {
     is_tagged: Option<bool>,
     is_binary: Option<bool>,
     ends_with_nul: bool,
+}
+
+fn prepare_sum(args: Args<'_>) -> Result<Box<dyn Invocation>> {
+    let mut algorithm = Algorithm::Bsd;
+    let mut getopt = args.getopt();
+    while let Some(flag) = getopt.next_flag()? {
+        algorithm = match flag {
+            SumFlag::Bsd => Algorithm::Bsd,
+            SumFlag::Sysv => Algorithm::Sysv,
+        };
+    }
+    Ok(Settings::default().print(algorithm, Notation::Hex, getopt.operands()))
 }
 
 fn prepare(args: Args<'_>, algorithm: Algorithm) -> Result<Box<dyn Invocation>> {
