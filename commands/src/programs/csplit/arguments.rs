@@ -51,7 +51,11 @@ fn names(prefix: &[u8], mut format: &[u8]) -> Result<Names> {
     let (mut before, mut after, mut number) = (prefix.to_vec(), Vec::new(), None::<(Layout, u8)>);
     while let Some(&byte) = format.split_off_first() {
         if byte != b'%' || format.strip_prefix(b"%").map(|rest| format = rest).is_some() {
-            if number.is_some() { after.push(byte) } else { before.push(byte) }
+            if number.is_some() {
+                after.push(byte)
+            } else {
+                before.push(byte)
+            }
             continue;
         }
         if number.is_some() {
@@ -69,7 +73,9 @@ fn names(prefix: &[u8], mut format: &[u8]) -> Result<Names> {
         let misfit = match conversion {
             b'd' | b'i' | b'u' => b'#',
             b'o' | b'x' | b'X' => b'\'',
-            b' '..=b'~' => return Err(Failure::fatal(bytes!["invalid conversion specifier in suffix: ", [conversion]])),
+            b' '..=b'~' => {
+                return Err(Failure::fatal(bytes!["invalid conversion specifier in suffix: ", [conversion]]));
+            }
             _ => return Err(Failure::fatal(format!("invalid conversion specifier in suffix: \\{conversion:03o}"))),
         };
         if directive.flags.contains(&misfit) {

@@ -11,8 +11,13 @@ use self::row::{Layout, Row};
 use crate::common::time::Dialect;
 use crate::{Context, Effects, Failure, Input, Invocation, Options, Recover, Result, Spec, bytes};
 
-pub(super) const SPEC: Spec =
-    Spec::new("pr", "[OPTION]... [FILE]...", "Lay files out in pages, or with -t in columns alone.", Flag::TABLE, prepare);
+pub(super) const SPEC: Spec = Spec::new(
+    "pr",
+    "[OPTION]... [FILE]...",
+    "Lay files out in pages, or with -t in columns alone.",
+    Flag::TABLE,
+    prepare,
+);
 
 /// Where the cells of a row come from.
 #[derive(Clone, Copy, PartialEq)]
@@ -134,13 +139,17 @@ impl Pr {
         memory: &mut Reservation,
     ) -> Result<(Vec<Vec<u8>>, End)> {
         let mut cells = Vec::new();
-        let turns = if self.layout.fill == Fill::Merge { self.rows } else { self.rows.saturating_mul(self.layout.columns) };
+        let turns =
+            if self.layout.fill == Fill::Merge { self.rows } else { self.rows.saturating_mul(self.layout.columns) };
         for _ in 0..turns {
             memory.grow(2 * sources.len() * size_of::<Vec<u8>>())?;
             let lines = sources.iter_mut().map(|source| source.line(cx, memory)).collect::<Result<Vec<_>>>()?;
             if lines.iter().all(Option::is_none) {
                 let is_row_full = self.layout.fill == Fill::Merge || cells.len().is_multiple_of(self.layout.columns);
-                return Ok((cells, if is_row_full && self.layout.fill != Fill::Down { End::AfterLastRow } else { End::InLastRow }));
+                return Ok((
+                    cells,
+                    if is_row_full && self.layout.fill != Fill::Down { End::AfterLastRow } else { End::InLastRow },
+                ));
             }
             cells.extend(lines.into_iter().map(Option::unwrap_or_default));
             if sources.iter().all(|source| source.has_ended) {
@@ -159,7 +168,8 @@ impl Pr {
         let date = cx.zone().local(time.seconds(), time.nanos()).format(&self.date_format, Dialect::Coreutils)?;
         let title = self.title.as_deref().or(named.map(|source| source.name)).unwrap_or_default();
         let page = format!("Page {page}");
-        let room = self.layout.page_width.saturating_sub(cx.charset.width(&date) + cx.charset.width(title) + page.len());
+        let room =
+            self.layout.page_width.saturating_sub(cx.charset.width(&date) + cx.charset.width(title) + page.len());
         Row::start(&self.layout, &mut cx.out)?;
         cx.out.write("\n\n")?;
         for (indent, text) in [(self.layout.margin, date.as_bytes()), ((room / 2).max(1), title)] {

@@ -77,7 +77,12 @@ impl<'r, 'a> Row<'r, 'a> {
             // The real program measures a line's first byte before its number.
             let end = layout.spell(byte, if index == 0 { 0 } else { used }, &mut shown);
             match (index, is_too_wide(end)) {
-                (0, true) => return Err(Failure::unsupported("a first character wider than `pr`'s column", "widen the page with -W")),
+                (0, true) => {
+                    return Err(Failure::unsupported(
+                        "a first character wider than `pr`'s column",
+                        "widen the page with -W",
+                    ));
+                }
                 (0, false) => used += end,
                 (_, true) => break,
                 (_, false) => used = end,

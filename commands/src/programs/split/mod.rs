@@ -7,9 +7,7 @@ use wentle_vfs::{Access, Errno, OpenMode, path};
 
 use self::piece::Piece;
 use crate::common::count::CountSyntax;
-use crate::{
-    Args, Context, Effects, Failure, Input, Invocation, Options, Recover, Result, Spec, bytes, options,
-};
+use crate::{Args, Context, Effects, Failure, Input, Invocation, Options, Recover, Result, Spec, bytes, options};
 
 pub(super) const SPEC: Spec = Spec::new(
     "split",

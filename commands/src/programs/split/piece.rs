@@ -47,7 +47,9 @@ fn run_filter(cx: &mut Context<'_>, command: &[u8], name: &[u8], content: Vec<u8
     let how = match exit {
         Exit::Code(0) | Exit::Signal(Signal::PIPE) => return Ok(()),
         Exit::Code(status) => format!("exit {status}"),
-        Exit::Signal(number) => format!("signal {}", signal::name(number).unwrap_or_default().trim_start_matches("SIG")),
+        Exit::Signal(number) => {
+            format!("signal {}", signal::name(number).unwrap_or_default().trim_start_matches("SIG"))
+        }
     };
     let message = bytes!["with FILE=", cx.charset.quote_name(name), ", ", how, " from command: ", command];
     Err(Failure::fatal(message).status(exit.status()))
