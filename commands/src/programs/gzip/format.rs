@@ -1,11 +1,10 @@
 //! The gzip file format, read and written a block at a time so that no content has to fit in memory.
 
 use crc32fast::Hasher;
-use flate2::{Decompress, FlushDecompress, Status};
+use flate2::{Compress, Compression, Decompress, FlushCompress, FlushDecompress, Status};
 use wentle_runtime::Task;
 
-use super::deflate::Deflater;
-use crate::{Failure, Input, Output, Result, bytes};
+use crate::{Context, Failure, Input, Output, Result, bytes};
 
 pub const MAGIC: &[u8] = b"\x1f\x8b";
 const DEFLATE: u8 = 8;
@@ -16,6 +15,8 @@ const HAS_NAME: u8 = 8;
 const HAS_COMMENT: u8 = 16;
 const TRAILER: u64 = 8;
 const BLOCK: usize = 64 * 1024;
+/// Below this many bytes zlib and gzip compress alike. Beyond it they end their blocks in different places.
+const ALIKE: u64 = 4096;
 
 /// What a member records of the file that it was made from.
 #[derive(Default)]
@@ -34,10 +35,18 @@ pub struct Sizes {
     pub framing: u64,
 }
 
+/// Gives a notice if the real gzip might have compressed `plain` bytes to other ones.
+pub fn notice_other_bytes(cx: &Context<'_>, plain: u64) {
+    if plain >= ALIKE {
+        cx.notice("the compressed data is valid gzip, but its size and checksum can differ from GNU gzip's");
+    }
+}
+
 pub struct Encoder {
-    deflater: Deflater,
+    deflate: Compress,
     sum: Hasher,
-    sizes: Sizes,
+    framing: u64,
+    block: Vec<u8>,
 }
 
 impl Encoder {
@@ -51,29 +60,37 @@ impl Encoder {
         let name = origin.name.as_ref().map(|name| bytes![name, "\0"]).unwrap_or_default();
         let header = bytes![MAGIC, [DEFLATE, flags], origin.modified.to_le_bytes(), [effort, UNIX], name];
         out.write(&header)?;
-        let framing = header.len() as u64 + TRAILER;
-        let sizes = Sizes { plain: 0, packed: framing, framing };
-        Ok(Self { deflater: Deflater::new(level as usize), sum: Hasher::new(), sizes })
+        let deflate = Compress::new(Compression::new(level), false);
+        Ok(Self {
+            deflate,
+            sum: Hasher::new(),
+            framing: header.len() as u64 + TRAILER,
+            block: Vec::with_capacity(BLOCK),
+        })
     }
 
-    pub fn write(&mut self, out: &mut Output<'_>, plain: &[u8]) -> Result<()> {
+    pub fn write(&mut self, out: &mut Output<'_>, mut plain: &[u8]) -> Result<()> {
         self.sum.update(plain);
-        self.sizes.plain += plain.len() as u64;
-        self.deflater.write(plain);
-        self.pass_on(out)
+        while !plain.is_empty() {
+            let before = self.deflate.total_in();
+            self.step(out, plain, FlushCompress::None)?;
+            plain = &plain[(self.deflate.total_in() - before) as usize..];
+        }
+        Ok(())
     }
 
-    fn pass_on(&mut self, out: &mut Output<'_>) -> Result<()> {
-        let packed = self.deflater.output().drain(..);
-        self.sizes.packed += packed.len() as u64;
-        out.write(packed)
+    fn step(&mut self, out: &mut Output<'_>, plain: &[u8], flush: FlushCompress) -> Result<Status> {
+        self.block.clear();
+        let status = self.deflate.compress_vec(plain, &mut self.block, flush);
+        out.write(&self.block)?;
+        status.map_err(|error| Failure::fatal(error.to_string()))
     }
 
     pub fn finish(mut self, out: &mut Output<'_>) -> Result<Sizes> {
-        self.deflater.finish();
-        self.pass_on(out)?;
-        out.write(bytes![self.sum.finalize().to_le_bytes(), (self.sizes.plain as u32).to_le_bytes()])?;
-        Ok(self.sizes)
+        while self.step(out, b"", FlushCompress::Finish)? != Status::StreamEnd {}
+        let plain = self.deflate.total_in();
+        out.write(bytes![self.sum.finalize().to_le_bytes(), (plain as u32).to_le_bytes()])?;
+        Ok(Sizes { plain, packed: self.deflate.total_out() + self.framing, framing: self.framing })
     }
 }
 

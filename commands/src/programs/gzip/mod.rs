@@ -1,6 +1,5 @@
 //! `gzip`, `gunzip` and `zcat`: compress files and restore them.
 
-mod deflate;
 pub(super) mod format;
 mod run;
 

@@ -2,7 +2,7 @@
 
 use wentle_vfs::{Errno, Follow, Metadata, OpenMode, Time, path};
 
-use super::format::{Damage, Decoder, Encoder, Origin, Sizes};
+use super::format::{Damage, Decoder, Encoder, Origin, Sizes, notice_other_bytes};
 use super::{Action, Gzip, Verbosity};
 use crate::common::time::Dialect;
 use crate::{Context, Failure, Input, Output, Result, bytes};
@@ -188,6 +188,9 @@ impl<'a> Run<'_, 'a> {
             self.cx.write_stderr(bytes![label, ":\t"])?;
         }
         let sizes = self.transcode(&mut source, decoder.as_mut(), file.as_mut())?;
+        if decoder.is_none() {
+            notice_other_bytes(self.cx, sizes.plain);
+        }
         if let Some(damage) = decoder.as_ref().and_then(|decoder| decoder.damage) {
             if is_in_place && damage != Damage::TrailingGarbage {
                 self.cx.fs.remove_file(&destination)?.or_else(|errno| self.error(&destination, errno))?;

@@ -12,6 +12,7 @@ use super::names::{Confiner, Item, Name, Names, check_directory};
 use super::read::Reader;
 use super::transform::Role;
 use super::{Dates, Flag, Tar, cannot, fatal, quote};
+use crate::programs::gzip::format::notice_other_bytes;
 use crate::common::identity::{USER_ID, USER_NAME};
 use crate::common::walk::{Links, Visit, Walk};
 use crate::{Context, Failure, Input, Output, Result, bytes};
@@ -253,6 +254,9 @@ impl<'t, 'a> Writer<'t, 'a> {
     }
 
     fn close(&mut self, cx: &mut Context<'a>) -> Result<()> {
+        if let Some(Encoder::Gzip(_)) = self.encoder {
+            notice_other_bytes(cx, self.length);
+        }
         let out = self.file.as_mut().unwrap_or(&mut cx.out);
         self.encoder.take().map(|encoder| encoder.finish(out)).transpose()?;
         out.flush().map_err(|failure| match (failure, &self.tar.archive) {
