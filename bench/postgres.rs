@@ -9,12 +9,11 @@ use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::sync::Barrier;
 use std::thread;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use clap::Parser;
 use proxy::{Proxy, server_url};
 use wentle::{Shell, Store};
-use wentle_vfs::transfer::import;
 
 type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 
@@ -47,7 +46,7 @@ fn main() -> Result<()> {
 
 fn load(corpus: &Path, url: &str) -> Result<()> {
     let start = Instant::now();
-    import(&Store::open(url)?, corpus, CORPUS.as_bytes(), "bench", SystemTime::now().into(), |_| {})?;
+    Store::open(url)?.import(corpus, CORPUS, "bench", |_| {})?;
     println!("The import into PostgreSQL takes {:.1} s.\n", start.elapsed().as_secs_f64());
     Ok(())
 }

@@ -143,7 +143,7 @@ pub struct ShellArgs {
     /// Let the call write nowhere
     #[arg(long, help_heading = "Files")]
     pub read_only: bool,
-    /// The store, which is created if it is missing: a file, or a postgres:// URL [default: in memory]
+    /// The store, created if it is missing: a file, or a postgres:// URL [default: in memory]
     #[arg(long, value_name = "FILE|URL", help_heading = "Store")]
     pub db: Option<PathBuf>,
     /// The store's branch [default: main]

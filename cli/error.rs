@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use wentle::transfer::TransferError;
+use wentle::TransferError;
 use wentle::{OverlayError, StoreError};
 
 use crate::secrets::conceal;

@@ -50,7 +50,7 @@ pub fn shell(args: &ShellArgs, mounts: &[Mount], audit: Option<&Arc<Audit>>) -> 
 }
 
 fn new_store(now: Option<SystemTime>) -> wentle::StoreOptions {
-    set(Store::options(), now, |options, now| options.created(now.into()))
+    set(Store::options(), now, wentle::StoreOptions::created)
 }
 
 fn on_branch(store: Store, branch: Option<&str>) -> Result<Store> {

@@ -2,10 +2,10 @@
 
 use std::fs;
 use std::io::{self, Write};
-use std::time::SystemTime;
 
 use indicatif::{HumanBytes, ProgressBar, ProgressFinish, ProgressStyle};
-use wentle::transfer::{self, Progress, Summary};
+use wentle::{Progress, Transferred};
+use wentle_vfs::transfer::check_path;
 
 use crate::args::{CopyArgs, ExportArgs, ImportArgs};
 use crate::error::{Error, Result};
@@ -16,16 +16,15 @@ pub fn import(args: &ImportArgs) -> Result<u8> {
     let path = args.path.as_encoded_bytes();
     // Checked first, so that a slip of the hand leaves no empty store behind.
     fs::read_dir(&args.host_dir).map_err(|error| Error::io(&args.host_dir, error))?;
-    transfer::check_path(path)?;
+    check_path(path)?;
     let store = open_store(&args.store.db, args.store.branch.as_deref(), IfMissing::Create(None))?;
-    let summary = transfer::import(&store, &args.host_dir, path, "import", SystemTime::now().into(), progress_bar())?;
-    report("imported", &summary)
+    report("imported", &store.import(&args.host_dir, path, "import", progress_bar())?)
 }
 
 pub fn export(args: &ExportArgs) -> Result<u8> {
     let store = open_store(&args.store.db, args.store.branch.as_deref(), IfMissing::Fail)?;
     let store = args.at.map_or(Ok(store.clone()), |commit| store.at(commit))?;
-    report("exported", &transfer::export(&store, args.path.as_encoded_bytes(), &args.host_dir, progress_bar())?)
+    report("exported", &store.export(args.path.as_encoded_bytes(), &args.host_dir, progress_bar())?)
 }
 
 pub fn copy(args: &CopyArgs) -> Result<u8> {
@@ -46,7 +45,7 @@ fn progress_bar() -> impl FnMut(Progress) {
     }
 }
 
-fn report(verb: &str, summary: &Summary) -> Result<u8> {
+fn report(verb: &str, summary: &Transferred) -> Result<u8> {
     for skipped in &summary.skipped {
         writeln!(io::stderr(), "wentle: left out {}, which is {}", skipped.path.display(), skipped.what)
             .map_err(Error::Output)?;

@@ -10,8 +10,6 @@ use std::time::{Duration, SystemTime};
 use proxy::{Proxy, Traffic};
 use tempfile::TempDir;
 use wentle::{Hook, Mount, Proposal, Shell, ShellBuilder, StopKind, Store, Verdict};
-use wentle_vfs::Time;
-use wentle_vfs::transfer::{export, import};
 
 const TOP: &[u8] = b"/home/agent/t";
 
@@ -50,7 +48,7 @@ impl Twins {
     }
 
     fn import(&self, store: &Store) {
-        import(store, self.folder.path(), TOP, "test", Time(0), |_| {}).unwrap();
+        store.import(self.folder.path(), TOP, "test", |_| {}).unwrap();
     }
 
     /// The store with nothing cached.
@@ -143,7 +141,7 @@ fn nor_do_those_of_history_and_transfers() {
         let counts = vec![
             ("log", watch(&|store| assert!(last_diff(store) == patch))),
             ("diff", watch(&|store| assert!(diff(store) == patch))),
-            ("export", watch(&|store| drop(export(store, TOP, out.path(), |_| {}).unwrap()))),
+            ("export", watch(&|store| drop(store.export(TOP, out.path(), |_| {}).unwrap()))),
             ("import again", watch(&|store| twins.import(store))),
         ];
         assert_eq!(fs::read_to_string(out.path().join("a2/b2/1.txt")).unwrap(), "edited 2 2 1\nneedle\n");

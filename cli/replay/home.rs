@@ -13,7 +13,7 @@ pub struct Home(BTreeMap<Vec<u8>, Entry>);
 
 /// Makes a store in memory that holds the fixture, created at `now`.
 pub fn create(fixture: &Fixture, now: Time) -> Result<Store, StoreError> {
-    let store = Store::options().created(now).memory()?;
+    let store = Store::options().created(now.into()).memory()?;
     let snapshot = store.snapshot()?;
     let (home_key, home) = find(&snapshot)?.ok_or(StoreError::InvalidChange("a new store has no home directory"))?;
     let mut ids: HashMap<&[u8], NodeId> = HashMap::new();

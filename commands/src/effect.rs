@@ -22,6 +22,7 @@ pub enum Reach {
 
 impl Effect {
     /// An effect on `path`.
+    #[doc(hidden)]
     pub fn new(access: Access, reach: Reach, path: impl Into<Vec<u8>>) -> Self {
         Self { access, reach, path: path.into() }
     }

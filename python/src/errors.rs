@@ -71,7 +71,7 @@ impl IntoException for wentle::OverlayError {
     }
 }
 
-impl IntoException for wentle::transfer::TransferError {
+impl IntoException for wentle::TransferError {
     fn into_exception(self) -> PyErr {
         match self {
             Self::Store(error) => error.into_exception(),

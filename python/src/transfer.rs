@@ -2,10 +2,10 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::PathBuf;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use pyo3::prelude::*;
-use wentle::transfer::{self, Progress, Summary};
+use wentle::{Progress, Transferred};
 
 use crate::convert::Text;
 use crate::errors::{IntoException, OrRaise};
@@ -24,11 +24,7 @@ pub fn import_folder<'py>(
     actor: &str,
     progress: Option<Py<PyAny>>,
 ) -> Made<'py> {
-    let now = SystemTime::now().into();
-    transferred(
-        py,
-        copy(py, progress.as_ref(), |report| transfer::import(&store.0, &folder, &path.0, actor, now, report))?,
-    )
+    transferred(py, copy(py, progress.as_ref(), |report| store.0.import(&folder, &path.0, actor, report))?)
 }
 
 #[pyfunction]
@@ -39,7 +35,7 @@ pub fn export_folder<'py>(
     folder: PathBuf,
     progress: Option<Py<PyAny>>,
 ) -> Made<'py> {
-    transferred(py, copy(py, progress.as_ref(), |report| transfer::export(&store.0, &path.0, &folder, report))?)
+    transferred(py, copy(py, progress.as_ref(), |report| store.0.export(&path.0, &folder, report))?)
 }
 
 #[pyfunction]
@@ -71,7 +67,7 @@ fn copy<T: Send, E: IntoException + Send>(
     }
 }
 
-fn transferred(py: Python<'_>, it: Summary) -> Made<'_> {
+fn transferred(py: Python<'_>, it: Transferred) -> Made<'_> {
     let skipped: Vec<_> = it.skipped.into_iter().map(|skipped| (skipped.path, skipped.what)).collect();
     make(py, "Transferred", (it.files, it.directories, it.links, it.bytes, skipped))
 }

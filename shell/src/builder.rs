@@ -67,7 +67,6 @@ pub struct ShellBuilder {
     hints: Vec<Hint>,
     syntax: Syntax,
     reruns: bool,
-    at: Option<u64>,
     limits: Limits,
     max_commands: Option<u64>,
     max_output: usize,
@@ -91,7 +90,6 @@ impl ShellBuilder {
             hints: Vec::new(),
             syntax: Syntax::default(),
             reruns: true,
-            at: None,
             limits: Limits::default(),
             max_commands: None,
             max_output: DEFAULT_MAX_OUTPUT,
@@ -183,12 +181,6 @@ impl ShellBuilder {
         self
     }
 
-    /// Shows the store as it was after a commit, and makes the whole tree read-only.
-    pub fn at(mut self, commit: u64) -> Self {
-        self.at = Some(commit);
-        self
-    }
-
     /// Sets whether a call that conflicts with another writer runs again, as it does by default, or stops at once.
     /// A host whose hooks ask a person turns this off, so as not to ask twice.
     pub fn reruns(mut self, reruns: bool) -> Self {
@@ -258,9 +250,6 @@ impl ShellBuilder {
             return Err(BuildError::Variable(name.as_bstr().to_string()));
         }
         self.environment.insert(0, (b"TZ".to_vec(), self.zone.clone().into_bytes()));
-        if let Some(commit) = self.at {
-            self.store = self.store.at(commit)?;
-        }
         self.tree.read_only |= self.store.pinned_at().is_some();
         let usual_commands = if self.syntax == Syntax::Core { CORE_MAX_COMMANDS } else { self.limits.commands };
         let mut mounts = Mounts::new(self.mounts)?;

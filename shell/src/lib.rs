@@ -66,10 +66,11 @@ pub use shell::Shell;
 pub use tool::ToolDefinition;
 pub use wentle_commands::{Effect, Reach};
 pub use wentle_runtime::{Cancel, Clock, ManualClock, Stop, StopKind, SystemClock};
+pub use wentle_vfs::transfer::{Progress, Skipped, TransferError, Transferred};
 pub use wentle_vfs::{
     Access, AccessLevel, Branch, Change, ChangeKind, Collected, Commit, Diff, Durability, Exposure, Kind, Log, Mount,
     MountError, Overlay, OverlayError, Retention, Rule, Search, Source, SourceEntry, Store, StoreError, StoreOptions,
-    Verified, Version, transfer,
+    Verified, Version,
 };
 
 /// For the counts in `docs/compatibility.md`.

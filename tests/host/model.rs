@@ -1,8 +1,6 @@
 //! Random calls do through an overlay what they do on an imported copy of the folder.
 
-use std::time::SystemTime;
-
-use wentle::{Mount, Shell, Store, transfer};
+use wentle::{Mount, Shell, Store};
 
 use crate::{Project, tree};
 
@@ -51,7 +49,7 @@ impl Random {
 
 fn compare(seed: u64, mode: fn(Mount) -> Mount) {
     let (project, plain, mut random) = (Project::new(), Store::memory().unwrap(), Random(seed));
-    transfer::import(&plain, &project.path(""), b"/p", "test", SystemTime::now().into(), |_| ()).unwrap();
+    plain.import(project.path(""), "/p", "test", |_| ()).unwrap();
     let shell = |store: &Store, mount| Shell::builder(store.clone()).mount(mount).random_seed(1).build().unwrap();
     let mut shells = [shell(&project.store, mode(project.mount())), shell(&plain, Mount::at("/p"))];
     let apply = || project.store.overlays().unwrap().iter().try_for_each(|overlay| overlay.apply().map(drop));
@@ -77,7 +75,7 @@ fn compare(seed: u64, mode: fn(Mount) -> Mount) {
     }
     assert_eq!(project.store.verify().unwrap().problems, [""; 0], "{story}");
     apply().expect(&story);
-    transfer::export(&plain, b"/p", &project.path("../exported"), |_| ()).unwrap();
+    plain.export("/p", project.path("../exported"), |_| ()).unwrap();
     assert_eq!(project.tree(), tree(&project.path("../exported")), "{story}");
 }
 

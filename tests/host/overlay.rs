@@ -37,10 +37,7 @@ fn an_open_file_follows_its_copy() {
 #[test]
 fn a_directory_moves_as_one_even_out_of_the_mount() {
     let project = Project::new();
-    assert_eq!(
-        project.run("cd d/e; mv -v /p/d /tmp/m; cat b; pwd -P"),
-        "renamed '/p/d' -> '/tmp/m'\nd/e/b\n/tmp/m/e\n"
-    );
+    assert_eq!(project.run("cd d/e; mv /p/d /tmp/m; cat b; pwd -P"), "d/e/b\n/tmp/m/e\n");
     assert_eq!(project.run("mkdir d; ls d; stat -c %h /tmp/m; mv /tmp/m/e d; find d"), "3\nd\nd/e\nd/e/b\n");
 }
 

@@ -76,6 +76,10 @@ fn prepare(args: Args<'_>) -> Result<Box<dyn Invocation>> {
 impl Invocation for Mv {
     fn effects(&self, effects: &mut Effects) {
         self.operands.sources.iter().for_each(|source| effects.subtree(Access::Write, source));
+        if self.settings.is_verbose {
+            // To or from `/tmp`, such a move is a copy.
+            self.operands.sources.iter().for_each(|source| effects.subtree(Access::Read, source));
+        }
         effects.linking(|effects| self.operands.effects(effects, Reach::Subtree, inside));
         if self.settings.method == Method::Exchange {
             effects.unknown_paths(Access::Write, "a spare name, for the moment of the exchange");

@@ -101,9 +101,9 @@ fn a_call_that_loses_its_snapshot_or_a_race_reruns_unless_told_not_to() {
 
 #[test]
 fn a_shell_reads_an_earlier_commit() {
-    let builder = after("echo old > f");
-    builder.clone().build().unwrap().run("echo new > f").unwrap();
-    let mut shell = builder.at(2).build().unwrap();
+    let mut writer = after("echo old > f").build().unwrap();
+    writer.run("echo new > f").unwrap();
+    let mut shell = Shell::builder(writer.store().at(2).unwrap()).build().unwrap();
     assert_eq!(shell.run("echo newer > f").unwrap().status(), 1);
     assert_eq!(text(&mut shell, "cat f"), "old\n");
 }

@@ -131,6 +131,7 @@ impl Mount {
     }
 
     /// The folder behind a [`host`](Self::host) mount.
+    #[doc(hidden)]
     pub fn host_folder(&self) -> Option<&Path> {
         match &self.origin {
             Origin::Host(folder) => Some(folder),
@@ -139,22 +140,18 @@ impl Mount {
     }
 
     /// The line given to [`guide`](Self::guide).
+    #[doc(hidden)]
     pub fn guide_text(&self) -> Option<&str> {
         self.guide.as_deref()
     }
 
     /// The name given to [`group`](Self::group).
-    pub fn group_name(&self) -> Option<&str> {
+    pub(crate) fn group_name(&self) -> Option<&str> {
         self.group.as_deref()
     }
 
-    /// The rules, in the order in which they were added.
-    pub fn rules(&self) -> &[Rule] {
-        &self.rules
-    }
-
     /// The level that `actor` has where no pattern matches.
-    pub fn level_for(&self, actor: &str) -> AccessLevel {
+    pub(crate) fn level_for(&self, actor: &str) -> AccessLevel {
         let for_all_paths = |rule: &&Rule| rule.is_for(actor) && rule.patterns().is_empty();
         self.rules.iter().rfind(for_all_paths).map_or(self.level, Rule::level)
     }

@@ -81,17 +81,12 @@ impl Rule {
     }
 
     /// The level that the rule gives.
-    pub fn level(&self) -> AccessLevel {
+    pub(crate) fn level(&self) -> AccessLevel {
         self.level
     }
 
-    /// The actors that it is for; none means all.
-    pub fn actors(&self) -> &[String] {
-        &self.actors
-    }
-
     /// The patterns that it is for; none means the whole mount.
-    pub fn patterns(&self) -> &[String] {
+    pub(crate) fn patterns(&self) -> &[String] {
         &self.patterns
     }
 

@@ -9,38 +9,48 @@
 pub enum StoreError {
     /// There is no such file or schema.
     #[error("{store}: no such store")]
+    #[non_exhaustive]
     Missing { store: String },
     /// The file is not a database, or it or the schema is another program's.
     #[error("{store}: not a wentle store")]
+    #[non_exhaustive]
     Foreign { store: String },
     /// A later version of wentle wrote the store.
     #[error("{store}: the store has format {found} and this wentle reads up to format {supported}; upgrade wentle")]
+    #[non_exhaustive]
     Newer { store: String, found: u32, supported: u32 },
     /// Someone else held a lock for longer than we wait.
     #[error("{store}: the store is locked by another program")]
+    #[non_exhaustive]
     Locked { store: String },
     /// What is stored makes no sense.
     #[error("{store}: the store is corrupt: {detail}")]
+    #[non_exhaustive]
     Corrupt { store: String, detail: String },
     /// There is no room to write.
     #[error("{store}: the disk is full")]
+    #[non_exhaustive]
     Full { store: String },
     /// Any other failure of the file or the database.
     #[error("{store}: {detail}")]
+    #[non_exhaustive]
     Failed { store: String, detail: String },
     /// The server cannot be reached, or the connection to it was lost. A later call connects again.
     #[error("{store}: cannot reach the server: {detail}")]
+    #[non_exhaustive]
     Unreachable { store: String, detail: String },
     /// The connection was lost during a commit, and the server did not come back in time to say whether that landed.
     #[error(
         "{store}: the server was lost during a commit ({detail}); it saved all of it or none, and the log will tell"
     )]
+    #[non_exhaustive]
     InDoubt { store: String, detail: String },
     /// The name is a URL that cannot be used. The message quotes none of it.
     #[error("{0}")]
     BadUrl(String),
     /// Something is already where a copy or a backup was to go.
     #[error("{store}: already exists and is not empty; a copy replaces nothing")]
+    #[non_exhaustive]
     NotEmpty { store: String },
     /// There is no such branch.
     #[error("no branch named '{0}'")]
@@ -62,7 +72,8 @@ pub enum StoreError {
     Pinned(u64),
     /// An undo would lose a later change.
     #[error("cannot undo commit {commit}: {path:?} has changed since; undo the later change first")]
-    Overlap { commit: u64, path: bstr::BString },
+    #[non_exhaustive]
+    Overlap { commit: u64, path: String },
     /// The commit is that of an apply.
     #[error("cannot undo commit {0}: it wrote an overlay out to its folder, which an undo does not reach")]
     Applied(u64),

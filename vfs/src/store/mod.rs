@@ -26,7 +26,7 @@ mod tests;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use backend::{Backend, Head, Layer, Lineage};
 pub use changes::{ChangeSet, Outcome, ReadSet};
@@ -104,8 +104,8 @@ impl StoreOptions {
     }
 
     /// The time of a new store's first directories, in place of the system's.
-    pub fn created(mut self, time: Time) -> Self {
-        self.created = Some(time);
+    pub fn created(mut self, time: SystemTime) -> Self {
+        self.created = Some(time.into());
         self
     }
 

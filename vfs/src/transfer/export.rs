@@ -15,19 +15,30 @@ use cap_fs_ext::{DirExt, MetadataExt, SystemTimeSpec};
 use cap_std::fs::{Dir, OpenOptions, OpenOptionsExt, Permissions};
 use foldhash::HashSet;
 
-use super::{Progress, Result, Summary, TransferError, host_error, names, own_files, path_of};
+use super::{Progress, Result, TransferError, Transferred, host_error, names, own_files, path_of};
 use crate::Time;
 use crate::content::Content;
 use crate::store::{Body, Entry, Listing, Snapshot, Store, Subtree};
 
 const BUFFER: usize = 256 << 10;
 
-/// Copies the directory at the absolute path `from` in the store to the folder `to`, with modes, times and symbolic
-/// links, the folder's own mode and times included.
-///
-/// The folder is made if need be. What is already there stays, but for files and links of the same name, which are
-/// replaced. The copy is of one commit, whatever others write meanwhile.
-pub fn export(store: &Store, from: &[u8], to: &Path, progress: impl FnMut(Progress)) -> Result<Summary> {
+impl Store {
+    /// Copies the directory at an absolute path in the store to a folder of the host, with modes, times and symbolic
+    /// links, the folder's own mode and times included.
+    ///
+    /// The folder is made if need be. What is already there stays, but for files and links of the same name, which are
+    /// replaced. The copy is of one commit, whatever others write meanwhile.
+    pub fn export(
+        &self,
+        path: impl AsRef<[u8]>,
+        folder: impl AsRef<Path>,
+        progress: impl FnMut(Progress),
+    ) -> Result<Transferred> {
+        export(self, path.as_ref(), folder.as_ref(), progress)
+    }
+}
+
+fn export(store: &Store, from: &[u8], to: &Path, progress: impl FnMut(Progress)) -> Result<Transferred> {
     let snapshot = store.snapshot()?;
     let top = find(&snapshot, &names(from)?)?;
     let subtree = snapshot.subtree(top.id, usize::MAX)?;
@@ -35,9 +46,10 @@ pub fn export(store: &Store, from: &[u8], to: &Path, progress: impl FnMut(Progre
     let sizes = upcoming.iter().map(Content::len);
     let state = Progress { bytes: 0, total_bytes: sizes.fold(0, u64::saturating_add) };
     let (own_files, buffer) = (own_files(store), vec![0; BUFFER]);
-    let mut exporter = Exporter { subtree, upcoming, own_files, buffer, summary: Summary::default(), state, progress };
+    let mut exporter =
+        Exporter { subtree, upcoming, own_files, buffer, summary: Transferred::default(), state, progress };
     exporter.write_tree(to, top)?;
-    Ok(Summary { bytes: exporter.state.bytes, ..exporter.summary })
+    Ok(Transferred { bytes: exporter.state.bytes, ..exporter.summary })
 }
 
 fn find(snapshot: &Snapshot, names: &[&[u8]]) -> Result<Entry> {
@@ -70,7 +82,7 @@ struct Exporter<P> {
     upcoming: VecDeque<Content>,
     own_files: Vec<(u64, u64)>,
     buffer: Vec<u8>,
-    summary: Summary,
+    summary: Transferred,
     state: Progress,
     progress: P,
 }

@@ -2,35 +2,38 @@
 
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
+use std::time::SystemTime;
 
 use foldhash::HashMap;
 
 use super::scan::{Item, scan};
-use super::{Progress, Result, Summary, TransferError, ingest::ingest, names, own_files, path_of};
+use super::{Progress, Result, TransferError, Transferred, ingest::ingest, names, own_files, path_of};
 use crate::Time;
 use crate::store::{Body, ChangeSet, Entry, Key, NodeId, Outcome, ReadSet, Snapshot, Store, StoreError};
 
-/// Copies the folder `from` to the absolute path `to` in the store, with modes, times and symbolic links.
-///
-/// Missing directories above `to` are made. What is already there stays, but for files and links of the same name,
-/// which are replaced. `actor` and `now` go into the log. Memory grows with the number of files, not with their size.
-pub fn import(
-    store: &Store,
-    from: &Path,
-    to: &[u8],
-    actor: &str,
-    now: Time,
-    mut progress: impl FnMut(Progress),
-) -> Result<Summary> {
-    const RESTARTS: usize = 3;
-    for _ in 0..RESTARTS {
-        match import_once(store, from, to, actor, now, &mut progress) {
-            // Garbage collection may have taken content that was stored ahead of the commit.
-            Err(TransferError::Store(StoreError::Expired)) => {}
-            ended => return ended,
+impl Store {
+    /// Copies a folder of the host to an absolute path in the store, with modes, times and symbolic links, as one commit.
+    ///
+    /// Missing directories above `path` are made. What is already there stays, but for files and links of the same
+    /// name, which are replaced. `actor` goes into the log. Memory grows with the number of files, not with their size.
+    pub fn import(
+        &self,
+        folder: impl AsRef<Path>,
+        path: impl AsRef<[u8]>,
+        actor: &str,
+        mut progress: impl FnMut(Progress),
+    ) -> Result<Transferred> {
+        const RESTARTS: usize = 3;
+        let mut attempt = || import_once(self, folder.as_ref(), path.as_ref(), actor, &mut progress);
+        for _ in 0..RESTARTS {
+            match attempt() {
+                // Garbage collection may have taken content that was stored ahead of the commit.
+                Err(TransferError::Store(StoreError::Expired)) => {}
+                ended => return ended,
+            }
         }
+        attempt()
     }
-    import_once(store, from, to, actor, now, &mut progress)
 }
 
 fn import_once(
@@ -38,10 +41,9 @@ fn import_once(
     from: &Path,
     to: &[u8],
     actor: &str,
-    now: Time,
-    mut progress: impl FnMut(Progress),
-) -> Result<Summary> {
-    let names = names(to)?;
+    progress: &mut dyn FnMut(Progress),
+) -> Result<Transferred> {
+    let (names, now) = (names(to)?, SystemTime::now().into());
     let snapshot = store.snapshot()?;
     let (items, mut summary) = scan(from, &own_files(store))?;
     let call = [b"wentle import ", from.as_os_str().as_bytes(), b" ", to].concat();
@@ -65,7 +67,7 @@ fn import_once(
     }
     match snapshot.commit(&importer.changes, &ReadSet::default())? {
         Outcome::Committed(_) => Ok(summary),
-        Outcome::Conflict(path) => Err(TransferError::Conflict(path)),
+        Outcome::Conflict(path) => Err(TransferError::Conflict(path.to_string())),
     }
 }
 

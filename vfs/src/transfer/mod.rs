@@ -11,10 +11,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use bstr::{BString, ByteSlice};
-
-pub use export::export;
-pub use import::import;
+use bstr::ByteSlice;
 
 use crate::store::{Store, StoreError};
 
@@ -31,7 +28,7 @@ pub struct Progress {
 /// What an import or export copied.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Summary {
+pub struct Transferred {
     /// The number of regular files.
     pub files: u64,
     /// The number of directories, the top one included.
@@ -63,6 +60,7 @@ pub enum TransferError {
     Store(#[from] StoreError),
     /// A file of the host could not be read or written.
     #[error("{}: {error}", path.display())]
+    #[non_exhaustive]
     Host {
         /// The file.
         path: PathBuf,
@@ -71,19 +69,19 @@ pub enum TransferError {
     },
     /// The path in the store is not one that can be used.
     #[error("'{0}': a path in the store starts with '/', and its names have at most 255 bytes and are not '..'")]
-    BadPath(BString),
+    BadPath(String),
     /// There is nothing to export at the path.
     #[error("{0}: no such directory in the store")]
-    NotFound(BString),
+    NotFound(String),
     /// The store has a file or a link where a directory is needed.
     #[error("{0}: not a directory in the store")]
-    NotADirectory(BString),
+    NotADirectory(String),
     /// The store has a directory where the host has a file or a link.
     #[error("{0}: is a directory in the store, and cannot be replaced by a file")]
-    IsADirectory(BString),
+    IsADirectory(String),
     /// Another writer changed a path that the import would have overwritten.
     #[error("{0}: changed in the store during the import; nothing was imported, so run it again")]
-    Conflict(BString),
+    Conflict(String),
 }
 
 type Result<T> = std::result::Result<T, TransferError>;
@@ -101,13 +99,13 @@ pub fn check_path(path: &[u8]) -> Result<()> {
 fn names(path: &[u8]) -> Result<Vec<&[u8]>> {
     let names: Vec<&[u8]> = path.split_str("/").filter(|name| !matches!(*name, b"" | b".")).collect();
     if !path.starts_with(b"/") || path.contains(&0) || names.iter().any(|name| *name == b".." || name.len() > 255) {
-        return Err(TransferError::BadPath(path.into()));
+        return Err(TransferError::BadPath(path.as_bstr().to_string()));
     }
     Ok(names)
 }
 
-fn path_of(names: &[&[u8]]) -> BString {
-    [&b"/"[..], &names.join(&b'/')].concat().into()
+fn path_of(names: &[&[u8]]) -> String {
+    format!("/{}", names.join(&b'/').as_bstr())
 }
 
 /// The device and inode numbers of a store's own files. They must not be replaced, nor even opened: closing a file

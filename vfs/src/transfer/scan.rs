@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
-use super::{Result, Skipped, Summary, host_error};
+use super::{Result, Skipped, Transferred, host_error};
 use crate::Time;
 use crate::content::Content;
 use crate::store::Body;
@@ -32,12 +32,12 @@ impl Item {
 }
 
 /// The items under `top` in the order of a sorted walk, which is the order in which searches will read their chunks.
-pub(super) fn scan(top: &Path, own_files: &[(u64, u64)]) -> Result<(Vec<Item>, Summary)> {
+pub(super) fn scan(top: &Path, own_files: &[(u64, u64)]) -> Result<(Vec<Item>, Transferred)> {
     let metadata = fs::metadata(top).map_err(host_error(top))?;
     if !metadata.is_dir() {
         return Err(host_error(top)(io::ErrorKind::NotADirectory.into()));
     }
-    let (mut items, mut summary) = (Vec::new(), Summary::default());
+    let (mut items, mut summary) = (Vec::new(), Transferred::default());
     let mut stack = vec![(top.to_owned(), 0, metadata)];
     while let Some((path, parent, metadata)) = stack.pop() {
         let body = if own_files.contains(&(metadata.dev(), metadata.ino())) {

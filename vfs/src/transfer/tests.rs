@@ -81,8 +81,8 @@ fn folder(files: &[(&str, &str)]) -> tempfile::TempDir {
     top
 }
 
-fn import_to(store: &Store, from: &Path, to: &str) -> Result<Summary> {
-    import(store, from, to.as_bytes(), "test", Time(0), |_| {})
+fn import_to(store: &Store, from: &Path, to: &str) -> Result<Transferred> {
+    store.import(from, to, "test", |_| {})
 }
 
 proptest! {
@@ -97,7 +97,7 @@ proptest! {
         let imported = import_to(&store, &from, "/some/where").unwrap();
         // The second export finds everything in its way.
         for _ in 0..2 {
-            prop_assert_eq!(&export(&store, b"/some/where", &to, |_| {}).unwrap(), &imported);
+            prop_assert_eq!(&store.export(b"/some/where", &to, |_| {}).unwrap(), &imported);
             prop_assert!(describe(&from) == describe(&to));
         }
     }
@@ -111,10 +111,10 @@ fn a_file_of_many_batches_streams_in_and_out() {
     fs::write(from.path().join("big"), &big).unwrap();
     let store = Store::memory().unwrap();
     let mut seen = Vec::new();
-    import(&store, from.path(), b"/p", "test", Time(0), |progress| seen.push(progress)).unwrap();
+    store.import(from.path(), b"/p", "test", |progress| seen.push(progress)).unwrap();
     assert!(seen.len() > 3);
     assert_eq!(seen.last(), Some(&Progress { bytes: big.len() as u64, total_bytes: big.len() as u64 }));
-    export(&store, b"/p", to.path(), |_| {}).unwrap();
+    store.export(b"/p", to.path(), |_| {}).unwrap();
     assert!(fs::read(to.path().join("big")).unwrap() == big);
 }
 
@@ -135,7 +135,7 @@ fn import_merges_in_one_commit_and_refuses_clashes() {
     assert_eq!(number(), before + 1);
 
     let to = tempdir().unwrap();
-    export(&store, b"/p", to.path(), |_| {}).unwrap();
+    store.export(b"/p", to.path(), |_| {}).unwrap();
     let texts = ["d/kept", "d/replaced", "added"].map(|path| fs::read_to_string(to.path().join(path)).unwrap());
     assert_eq!(texts, ["1", "3", "4"]);
 }
@@ -151,7 +151,7 @@ fn import_reports_special_files_and_the_store_itself() {
     assert_eq!(summary.files, 1);
 
     import_to(&store, folder(&[("db", "")]).path(), "/q").unwrap();
-    assert!(export(&store, b"/q", from.path(), |_| {}).unwrap_err().to_string().ends_with("is the store itself"));
+    assert!(store.export(b"/q", from.path(), |_| {}).unwrap_err().to_string().ends_with("is the store itself"));
 }
 
 #[test]
@@ -162,7 +162,7 @@ fn export_does_not_write_through_links_in_the_target() {
     let before = describe(outside.path());
     symlink(outside.path().join("a"), to.path().join("a")).unwrap();
     symlink(outside.path(), to.path().join("d")).unwrap();
-    let error = export(&store, b"/p", to.path(), |_| {}).unwrap_err();
+    let error = store.export(b"/p", to.path(), |_| {}).unwrap_err();
     assert!(error.to_string().ends_with("/d: not a directory"), "{error}");
     assert_eq!(fs::read(to.path().join("a")).unwrap(), b"new");
     assert_eq!(describe(outside.path()), before);
@@ -182,7 +182,7 @@ fn export_fills_directories_that_forbid_it() {
     let to = tempdir().unwrap();
     let dir = to.path().join("d");
     for _ in 0..2 {
-        export(&store, b"/", to.path(), |_| {}).unwrap();
+        store.export(b"/", to.path(), |_| {}).unwrap();
         let metadata = fs::metadata(&dir).unwrap();
         assert_eq!((metadata.mode() & 0o7777, metadata.mtime_nsec()), (0, 7));
     }
@@ -201,7 +201,7 @@ fn an_import_that_a_collection_overtakes_starts_again() {
             collected = store.gc(crate::Retention::default()).unwrap().chunks;
         }
     };
-    import(&store, folder.path(), b"/in", "test", crate::Time(0), collect_once).unwrap();
+    store.import(folder.path(), b"/in", "test", collect_once).unwrap();
     assert!(collected > 0);
     assert_eq!(store.verify().unwrap().problems, [""; 0]);
 }

@@ -90,13 +90,15 @@ struct Awk {
     charset: Charset,
     is_csv: bool,
     edits_in_place: bool,
+    /// Whether the operands start with an option that gawk does not know.
+    has_foreign_option: bool,
 }
 
 fn prepare(command: &str, args: Args<'_>) -> Result<Box<dyn Invocation>> {
     let (mut sources, mut assignments, mut libraries) = (Vec::new(), Vec::new(), Vec::new());
     let (mut charset, mut is_csv, mut edits_in_place) = (args.charset, false, false);
     let mut getopt = args.getopt().in_order();
-    let mut operands = Vec::new();
+    let (mut operands, mut has_foreign_option) = (Vec::new(), false);
     loop {
         let flag = match getopt.next_flag() {
             Ok(Some(flag)) => flag,
@@ -106,6 +108,7 @@ fn prepare(command: &str, args: Args<'_>) -> Result<Box<dyn Invocation>> {
                 if sources.len() > libraries.len() && !fatal.message.contains_str("requires") =>
             {
                 operands = args.words[getopt.words_read() - 1..].to_vec();
+                has_foreign_option = true;
                 break;
             }
             Err(failure) => return Err(failure),
@@ -157,7 +160,8 @@ fn prepare(command: &str, args: Args<'_>) -> Result<Box<dyn Invocation>> {
     } else {
         Script::Parsed(Box::new(syntax::parse(command, &mut sources, charset)?))
     };
-    Ok(Box::new(Awk { script, assignments, operands, words: args.words.to_vec(), charset, is_csv, edits_in_place }))
+    let words = args.words.to_vec();
+    Ok(Box::new(Awk { script, assignments, operands, words, charset, is_csv, edits_in_place, has_foreign_option }))
 }
 
 fn usage(message: impl Into<Vec<u8>>) -> Failure {
@@ -174,6 +178,10 @@ fn is_shipped_library(name: &[u8]) -> bool {
 impl Invocation for Awk {
     fn effects(&self, effects: &mut Effects) {
         let files = self.operands.iter().filter(|operand| as_assignment(operand).is_none());
+        if self.has_foreign_option {
+            // This is how a check sees an argument that it does not know, and that may turn out to be `-e`.
+            effects.unknown_commands("what an option that awk does not know stands for");
+        }
         let program = match &self.script {
             Script::Parsed(parsed) => match &parsed.program {
                 Some(program) => Some(program),

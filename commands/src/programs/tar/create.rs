@@ -12,9 +12,9 @@ use super::names::{Confiner, Item, Name, Names, check_directory};
 use super::read::Reader;
 use super::transform::Role;
 use super::{Dates, Flag, Tar, cannot, fatal, quote};
-use crate::programs::gzip::format::notice_other_bytes;
 use crate::common::identity::{USER_ID, USER_NAME};
 use crate::common::walk::{Links, Visit, Walk};
+use crate::programs::gzip::format::notice_other_bytes;
 use crate::{Context, Failure, Input, Output, Result, bytes};
 
 struct Writer<'t, 'a> {

@@ -1,5 +1,7 @@
 //! The same small project in the store, in a host folder and in a custom source, with links between them.
 
+#![allow(clippy::disallowed_methods, clippy::disallowed_types, reason = "it sets up a folder of the host")]
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
@@ -47,7 +49,7 @@ pub struct World {
 impl World {
     pub fn new(files: &Files) -> Self {
         let world = Self {
-            store: Store::options().created(SystemTime::UNIX_EPOCH.into()).memory().unwrap(),
+            store: Store::options().created(SystemTime::UNIX_EPOCH).memory().unwrap(),
             folder: tempfile::tempdir().unwrap(),
             wiki: Arc::new(Wiki { files: below(files, "/wiki/"), fetched: Mutex::default() }),
         };

@@ -5,7 +5,7 @@
 
 use std::time::{Duration, SystemTime};
 
-use bstr::BString;
+use bstr::{BString, ByteSlice};
 use foldhash::{HashMap, HashSet};
 
 use super::Commit;
@@ -58,7 +58,8 @@ impl Store {
             return Err(StoreError::NothingToUndo);
         }
         let present = Present::read(&snapshot)?;
-        let overlap = |path: BString| Err(StoreError::Overlap { commit: number, path: in_tree(&path).into() });
+        let overlap =
+            |path: BString| Err(StoreError::Overlap { commit: number, path: in_tree(&path).as_bstr().to_string() });
         if let Some(first) = present.overlap(&steps)? {
             // Later commits may need the directories that this one brought into an overlay.
             let passed = passed_through(&steps);
