@@ -4,9 +4,10 @@ use crc32fast::Hasher;
 use flate2::{Compress, Compression, Decompress, FlushCompress, FlushDecompress, Status};
 use wentle_runtime::Task;
 
-use crate::{Context, Failure, Input, Output, Result, bytes};
+use crate::{Failure, Input, Output, Result, bytes};
 
 pub const MAGIC: &[u8] = b"\x1f\x8b";
+pub const INEXACT: &str = "the compressed data is valid gzip, but its size and checksum can differ from GNU gzip's";
 const DEFLATE: u8 = 8;
 const UNIX: u8 = 3;
 const HAS_HEADER_SUM: u8 = 2;
@@ -15,7 +16,7 @@ const HAS_NAME: u8 = 8;
 const HAS_COMMENT: u8 = 16;
 const TRAILER: u64 = 8;
 const BLOCK: usize = 64 * 1024;
-/// Below this many bytes zlib and gzip compress alike. Beyond it they end their blocks in different places.
+/// Below this many bytes zlib and gzip compress text alike. Beyond it they end their blocks in different places.
 const ALIKE: u64 = 4096;
 
 /// What a member records of the file that it was made from.
@@ -35,14 +36,8 @@ pub struct Sizes {
     pub framing: u64,
 }
 
-/// Gives a notice if the real gzip might have compressed `plain` bytes to other ones.
-pub fn notice_other_bytes(cx: &Context<'_>, plain: u64) {
-    if plain >= ALIKE {
-        cx.notice("the compressed data is valid gzip, but its size and checksum can differ from GNU gzip's");
-    }
-}
-
 pub struct Encoder {
+    has_nul: bool,
     deflate: Compress,
     sum: Hasher,
     framing: u64,
@@ -62,6 +57,7 @@ impl Encoder {
         out.write(&header)?;
         let deflate = Compress::new(Compression::new(level), false);
         Ok(Self {
+            has_nul: false,
             deflate,
             sum: Hasher::new(),
             framing: header.len() as u64 + TRAILER,
@@ -71,12 +67,18 @@ impl Encoder {
 
     pub fn write(&mut self, out: &mut Output<'_>, mut plain: &[u8]) -> Result<()> {
         self.sum.update(plain);
+        self.has_nul |= plain.contains(&0);
         while !plain.is_empty() {
             let before = self.deflate.total_in();
             self.step(out, plain, FlushCompress::None)?;
             plain = &plain[(self.deflate.total_in() - before) as usize..];
         }
         Ok(())
+    }
+
+    /// Whether the real gzip might compress what has been written to other bytes, which calls for [`INEXACT`].
+    pub fn is_inexact(&self) -> bool {
+        self.has_nul || self.deflate.total_in() >= ALIKE
     }
 
     fn step(&mut self, out: &mut Output<'_>, plain: &[u8], flush: FlushCompress) -> Result<Status> {

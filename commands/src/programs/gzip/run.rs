@@ -2,7 +2,7 @@
 
 use wentle_vfs::{Errno, Follow, Metadata, OpenMode, Time, path};
 
-use super::format::{Damage, Decoder, Encoder, Origin, Sizes, notice_other_bytes};
+use super::format::{Damage, Decoder, Encoder, INEXACT, Origin, Sizes};
 use super::{Action, Gzip, Verbosity};
 use crate::common::time::Dialect;
 use crate::{Context, Failure, Input, Output, Result, bytes};
@@ -188,9 +188,6 @@ impl<'a> Run<'_, 'a> {
             self.cx.write_stderr(bytes![label, ":\t"])?;
         }
         let sizes = self.transcode(&mut source, decoder.as_mut(), file.as_mut())?;
-        if decoder.is_none() {
-            notice_other_bytes(self.cx, sizes.plain);
-        }
         if let Some(damage) = decoder.as_ref().and_then(|decoder| decoder.damage) {
             if is_in_place && damage != Damage::TrailingGarbage {
                 self.cx.fs.remove_file(&destination)?.or_else(|errno| self.error(&destination, errno))?;
@@ -237,7 +234,7 @@ impl<'a> Run<'_, 'a> {
     ) -> Result<Sizes> {
         let (gzip, task) = (self.gzip, self.cx.task);
         let out = file.unwrap_or(&mut self.cx.out);
-        let sizes = if let Some(decoder) = decoder {
+        let (sizes, is_inexact) = if let Some(decoder) = decoder {
             let mut block = Vec::new();
             while decoder.read(task, &mut source.input, &mut block)? {
                 if gzip.action == Action::Decompress {
@@ -245,7 +242,7 @@ impl<'a> Run<'_, 'a> {
                 }
                 block.clear();
             }
-            decoder.sizes
+            (decoder.sizes, false)
         } else {
             let mut origin = Origin::default();
             if gzip.uses_origin != Some(false) {
@@ -258,9 +255,14 @@ impl<'a> Run<'_, 'a> {
                 task.tick_by(block.len() / 16)?;
                 encoder.write(out, block)?;
             }
-            encoder.finish(out)?
+            let is_inexact = encoder.is_inexact();
+            (encoder.finish(out)?, is_inexact)
         };
-        out.flush().map(|()| sizes)
+        out.flush()?;
+        if is_inexact {
+            self.cx.notice(INEXACT);
+        }
+        Ok(sizes)
     }
 
     /// Gives the result the attributes of the original, and removes that.

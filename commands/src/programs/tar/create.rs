@@ -14,7 +14,7 @@ use super::transform::Role;
 use super::{Dates, Flag, Tar, cannot, fatal, quote};
 use crate::common::identity::{USER_ID, USER_NAME};
 use crate::common::walk::{Links, Visit, Walk};
-use crate::programs::gzip::format::notice_other_bytes;
+use crate::programs::gzip::format::INEXACT;
 use crate::{Context, Failure, Input, Output, Result, bytes};
 
 struct Writer<'t, 'a> {
@@ -254,8 +254,8 @@ impl<'t, 'a> Writer<'t, 'a> {
     }
 
     fn close(&mut self, cx: &mut Context<'a>) -> Result<()> {
-        if let Some(Encoder::Gzip(_)) = self.encoder {
-            notice_other_bytes(cx, self.length);
+        if matches!(&self.encoder, Some(Encoder::Gzip(encoder)) if encoder.is_inexact()) {
+            cx.notice(INEXACT);
         }
         let out = self.file.as_mut().unwrap_or(&mut cx.out);
         self.encoder.take().map(|encoder| encoder.finish(out)).transpose()?;
