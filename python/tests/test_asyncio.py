@@ -27,7 +27,7 @@ async def test_every_callback_can_be_async_and_sees_the_callers_context():
         await asyncio.sleep(0)
         seen.append((user.get(), asyncio.current_task()))
 
-    async def caller():
+    async def asker():
         return user.get()
 
     class Notes(wentle.Source):
@@ -37,11 +37,11 @@ async def test_every_callback_can_be_async_and_sees_the_callers_context():
         async def read(self, file):
             return "a\n"
 
-    commands = [caller, wentle.command(lambda: user.get(), name="plain")]
+    commands = [asker, wentle.command(lambda: user.get(), name="plain")]
     mounts = [wentle.Mount("/notes", source=Notes())]
     shell = Shell(before=note, after=note, before_commit=note, commands=commands, mounts=mounts)
     user.set("ada")
-    assert (await shell.arun("caller; plain; cat a; touch /tmp/b", on_output=note)).text == "ada\nada\na\n"
+    assert (await shell.arun("asker; plain; cat a; touch /tmp/b", on_output=note)).text == "ada\nada\na\n"
     assert seen == [("ada", asyncio.current_task())] * 12
 
 

@@ -26,8 +26,16 @@ def test_another_thread_runs_during_a_call_and_can_cancel_it(call):
     assert (result.status, result.stopped.kind, shell.list_dir()) == (130, "cancelled", {})
 
 
+@pytest.fixture
+def interruptible():
+    """A process that was started in the background ignores SIGINT."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, previous)
+
+
 @pytest.mark.parametrize("call", ENDLESS)
-def test_ctrl_c_cancels_the_call(call):
+def test_ctrl_c_cancels_the_call(call, interruptible):
     shell, cancel = Shell(**LIMITS), wentle.Cancel()
     later(lambda: os.kill(os.getpid(), signal.SIGINT))
     with pytest.raises(KeyboardInterrupt):
