@@ -1,7 +1,6 @@
-"""Measures one kind of shell from Python, and prints the figures as JSON."""
+"""Measures one kind of shell from Python: the times of a round for each line of stdin, and at its end the memory."""
 
 import importlib
-import json
 import resource
 import statistics
 import sys
@@ -12,14 +11,15 @@ from typing import TypeAlias
 
 CALL = "cat /tmp/one.py | head -20"
 CALLS_A_ROUND = 200
+OPENS_A_ROUND = 10
 IDLE_SHELLS = 1000
 
 #: A shell, as a function from a call to its standard output.
 Shell: TypeAlias = Callable[[str], str]
 
 
-def opener(kind: str, text: str) -> tuple[Callable[[], Shell], Shell]:
-    """A way to open a shell, and one shell that has the file."""
+def opener(kind: str) -> Callable[[str | None], Shell]:
+    """A way to open a shell, and to give it the file if there is a text for that."""
     # By name, since they are installed only for a run of the benchmark.
     library = importlib.import_module("bashkit" if kind == "bashkit" else "wentle")
     if kind == "bashkit":
@@ -28,12 +28,21 @@ def opener(kind: str, text: str) -> tuple[Callable[[], Shell], Shell]:
         db = {"file": "python.db", "shared": library.Store("python-shared.db"), "memory": None}[kind]
         make, run = lambda: library.Shell(db=db), library.Shell.run
 
-    def as_function(shell: object) -> Shell:
+    def open_shell(text: str | None) -> Shell:
+        shell = make()
+        if text is not None:
+            shell.write_file("/tmp/one.py", text)
         return lambda call: str(run(shell, call).stdout)
 
-    first = make()
-    first.write_file("/tmp/one.py", text)
-    return lambda: as_function(make()), as_function(first)
+    return open_shell
+
+
+def call_seconds(shell: Shell, text: str) -> float:
+    """One round, which needs a shell of its own: bashkit's refuse every call after their first 1,000."""
+    seconds = median_seconds(lambda: shell(CALL), CALLS_A_ROUND)
+    if shell(CALL) != "".join(text.splitlines(keepends=True)[:20]):
+        raise SystemExit(f"the output of `{CALL}` is wrong")
+    return seconds
 
 
 def median_seconds(work: Callable[[], object], times: int) -> float:
@@ -62,17 +71,11 @@ def idle_bytes(open_shell: Callable[[], Shell]) -> int:
     return resident_bytes() - before
 
 
-def main(kind: str, file: str, rounds: str) -> None:
-    text = Path(file).read_text()
-    open_shell, shell = opener(kind, text)
-    if shell(CALL) != "".join(text.splitlines(keepends=True)[:20]):
-        raise SystemExit(f"{kind}: the output of `{CALL}` is wrong")
-    figures = {
-        "call": median_seconds(lambda: shell(CALL), int(rounds) * CALLS_A_ROUND),
-        "open": median_seconds(open_shell, int(rounds) * 10),
-        "idle": idle_bytes(open_shell),
-    }
-    json.dump(figures, sys.stdout)
+def main(kind: str, file: str) -> None:
+    text, open_shell = Path(file).read_text(), opener(kind)
+    for _ in sys.stdin:
+        print(call_seconds(open_shell(text), text), median_seconds(lambda: open_shell(None), OPENS_A_ROUND), flush=True)
+    print(idle_bytes(lambda: open_shell(None)))
 
 
 if __name__ == "__main__":

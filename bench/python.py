@@ -1,7 +1,7 @@
 """The Python package beside bashkit's: a short call, opening a shell, and idle shells."""
 
-import json
 import os
+import statistics
 import subprocess
 import sys
 from pathlib import Path
@@ -17,6 +17,7 @@ SHELLS = {
     "bashkit": "bashkit, in memory",
 }
 TARGET = 2
+TURNS_A_ROUND = 5
 
 
 def install(cache: Path) -> Path:
@@ -27,21 +28,30 @@ def install(cache: Path) -> Path:
     return home
 
 
+def one_round(process: "subprocess.Popen[str]") -> list[float]:
+    """The seconds of a call and of opening a shell."""
+    assert process.stdin and process.stdout
+    print(file=process.stdin, flush=True)
+    if not (figures := process.stdout.readline()):
+        raise SystemExit(f"{process.args!r} failed")
+    return list(map(float, figures.split()))
+
+
 def report(package: Path, cache: Path, corpus: Path, scratch: Path, rounds: int) -> str:
-    """Each row has a process of its own, so that its memory is its own."""
+    """Each row has a process of its own, so that its memory is its own. They take turns, since the machine drifts."""
     env = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, [package, Peer.bashkit(cache, corpus).cwd]))}
-    figures = {}
+    processes, pipe = {}, subprocess.PIPE
     for kind in SHELLS:
         # Under -P, this folder's modules do not shadow others.
-        argv = [sys.executable, "-P", str(HERE / "in_python.py"), kind, str(corpus / "one.py"), str(rounds)]
-        figures[kind] = json.loads(
-            subprocess.run(argv, cwd=scratch, env=env, stdout=subprocess.PIPE, check=True).stdout
-        )
-    rows = [
-        [SHELLS[kind], f"{each['call'] * 1e6:,.0f}", f"{each['open'] * 1e6:,.0f}", f"{each['idle'] / 1e6:,.1f}"]
-        for kind, each in figures.items()
-    ]
+        argv = [sys.executable, "-P", str(HERE / "in_python.py"), kind, str(corpus / "one.py")]
+        processes[kind] = subprocess.Popen(argv, cwd=scratch, env=env, stdin=pipe, stdout=pipe, text=True)
+    times = [{kind: one_round(process) for kind, process in processes.items()} for _ in range(rounds * TURNS_A_ROUND)]
+    rows, calls = [], {}
+    for kind, process in processes.items():
+        calls[kind], opening = map(statistics.median, zip(*(turn[kind] for turn in times), strict=True))
+        idle = int(process.communicate()[0])
+        rows.append([SHELLS[kind], f"{calls[kind] * 1e6:,.0f}", f"{opening * 1e6:,.0f}", f"{idle / 1e6:,.1f}"])
     heads = ["from Python", "`cat one.py | head -20`, µs", "opening a shell, µs", "1,000 idle shells, MB"]
-    ratio = figures["bashkit"]["call"] / figures["file"]["call"]
+    ratio = calls["bashkit"] / calls["file"]
     note = f"On a file, the call is {ratio:.1f} times as fast as bashkit's; the target is {TARGET}.\n"
     return table(heads, rows) + "\n" + note

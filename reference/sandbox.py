@@ -3,6 +3,7 @@
 import os
 import resource
 import select
+import signal
 import socket
 import subprocess
 import time
@@ -130,6 +131,9 @@ def _bubblewrap(tools: Tools, home: Path, tmp: Path) -> list[str]:
 
 def _confine() -> None:
     os.umask(0o022)
+    # What starts in the background, or under nohup, ignores these, and bash would tell.
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        signal.signal(number, signal.SIG_DFL)
     resource.setrlimit(resource.RLIMIT_FSIZE, (MOST_BYTES, MOST_BYTES))
     resource.setrlimit(resource.RLIMIT_DATA, (MOST_MEMORY, MOST_MEMORY))
 
