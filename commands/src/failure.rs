@@ -30,7 +30,7 @@ pub struct Fatal {
     pub(crate) form: Form,
     /// `None` is the program's usual status for trouble.
     pub(crate) status: Option<u8>,
-    pub(crate) notice: Option<&'static str>,
+    pub(crate) notice: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -71,11 +71,16 @@ impl Failure {
     }
 
     /// Adds a notice, for a message that is not quite the real tool's.
-    pub(crate) fn with_notice(mut self, notice: &'static str) -> Self {
+    pub(crate) fn with_notice(mut self, notice: impl Into<String>) -> Self {
         if let Self::Fatal(fatal) = &mut self {
-            fatal.notice = Some(notice);
+            fatal.notice = Some(notice.into());
         }
         self
+    }
+
+    /// Says that the real `program` would print more of its usage, which is not ours to copy.
+    pub(crate) fn usage_is_short(self, program: &str) -> Self {
+        self.with_notice(format!("the usage is cut short; `{program} --help` lists the options"))
     }
 
     pub(crate) fn with_form(form: Form, message: impl Into<Vec<u8>>) -> Self {

@@ -95,7 +95,7 @@ fn complain(cx: &mut Context<'_>, spec: &Spec, program: &[u8], fatal: &Fatal) ->
     if fatal.form == Form::BadOption {
         cx.notice(spec.supported_options());
     }
-    if let Some(notice) = fatal.notice {
+    if let Some(notice) = &fatal.notice {
         cx.notice(notice);
     }
     cx.write_stderr(text)?;

@@ -98,10 +98,11 @@ impl Invocation for Ln {
     fn run(self: Box<Self>, cx: &mut Context<'_>) -> Result<u8> {
         let is_directory = self.target_is_directory(cx)?;
         let mut linker = Linker { how: &self.how, backup: self.backup.resolve(cx)?, prompt: Prompt::new(cx) };
-        let Operands { sources, target, .. } = &self.operands;
+        let Operands { sources, target, role } = &self.operands;
         let mut is_ok = true;
         for source in sources {
-            is_ok &= linker.link(cx, source, &if is_directory { inside(target, source) } else { target.clone() })?;
+            let is_inside = is_directory && !(source.is_empty() && *role == Role::Either && sources.len() == 1);
+            is_ok &= linker.link(cx, source, &if is_inside { inside(target, source) } else { target.clone() })?;
         }
         Ok((!is_ok).into())
     }

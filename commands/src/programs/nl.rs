@@ -145,6 +145,9 @@ impl Nl {
     /// The section that `line` starts, if it is a delimiter.
     #[inline]
     fn section_started_by(&self, line: &[u8]) -> Option<usize> {
+        if self.delimiter.is_empty() {
+            return line.is_empty().then_some(0);
+        }
         if line.is_empty() || line.first() != self.delimiter.first() || line.len() > 3 * self.delimiter.len() {
             return None;
         }

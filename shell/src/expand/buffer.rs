@@ -36,6 +36,8 @@ pub struct Buffer<'t> {
     pub purpose: Purpose,
     /// Whether a `"$@"` came to nothing since the double quotes opened. They then make no empty field.
     pub has_empty_list: bool,
+    /// Whether the open double quotes hold a `$@` or one of its kin, so that bash splits their text.
+    pub is_beside_list: bool,
     bytes: Vec<u8>,
     /// The origin and end of each stretch but the last, so that a word of one stretch allocates nothing here.
     closed: Vec<(Origin, usize)>,
@@ -45,8 +47,8 @@ pub struct Buffer<'t> {
 
 impl<'t> Buffer<'t> {
     pub fn new(purpose: Purpose, budget: &'t Rc<Budget>) -> Self {
-        let held = Held::new(budget);
-        Self { purpose, has_empty_list: false, bytes: Vec::new(), closed: Vec::new(), open: None, held }
+        let (held, bytes, closed) = (Held::new(budget), Vec::new(), Vec::new());
+        Self { purpose, has_empty_list: false, is_beside_list: false, bytes, closed, open: None, held }
     }
 
     #[inline]

@@ -86,7 +86,10 @@ impl<'t> Interpreter<'t> {
             Between::Space => (origin, origin, b" "),
             Between::QuotedSpace => (Origin::Quoted, Origin::Quoted, b" "),
             Between::Joiner => {
-                (origin, origin, &ifs[..self.charset_for(&ifs).first(&ifs).map_or(0, |first| first.byte_len())])
+                let joiner = &ifs[..self.charset_for(&ifs).first(&ifs).map_or(0, |first| first.byte_len())];
+                // Bash forgets to protect what joins the results of an operator.
+                let is_split = buffer.is_beside_list && buffer.purpose == Purpose::Fields && operator.is_some();
+                (origin, if is_split { Origin::Substituted } else { origin }, joiner)
             }
         };
         buffer.has_empty_list |= list.values.is_empty() && list.spread == Spread::Separate;
@@ -94,7 +97,9 @@ impl<'t> Interpreter<'t> {
             if index > 0 {
                 buffer.push(joint, between)?;
             }
-            buffer.push(origin, element)?;
+            if !element.is_empty() || origin == joint || joint == Origin::Break {
+                buffer.push(origin, element)?;
+            }
         }
         Ok(())
     }

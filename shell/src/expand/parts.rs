@@ -3,7 +3,7 @@
 use super::buffer::{Buffer, Origin, Purpose};
 use crate::exec::{Flow, Interpreter};
 use crate::options::Opt;
-use crate::syntax::ast::Part;
+use crate::syntax::ast::{Operator, ParameterName, Part, Spread, Subscript};
 use crate::syntax::reread_as_posix;
 use crate::variables::Text;
 
@@ -34,6 +34,22 @@ impl Buffer<'_> {
     }
 }
 
+/// Whether there is a `$@` or one of its kin among `parts`.
+fn spreads(parts: &[Part]) -> bool {
+    parts.iter().any(|part| {
+        let Part::Parameter(parameter) = part else { return false };
+        match &parameter.operator {
+            Some(Operator::Length) => false,
+            Some(Operator::Names(spread)) => *spread == Spread::Separate,
+            Some(Operator::Test { word, .. }) if spreads(&word.parts) => true,
+            _ => {
+                parameter.name == ParameterName::All(Spread::Separate)
+                    || matches!(parameter.subscript, Some(Subscript::All(Spread::Separate)))
+            }
+        }
+    })
+}
+
 impl<'t> Interpreter<'t> {
     pub(super) fn push_parts(&mut self, parts: &[Part], quoting: Quoting, buffer: &mut Buffer<'t>) -> Flow<()> {
         parts.iter().try_for_each(|part| match part {
@@ -50,7 +66,9 @@ impl<'t> Interpreter<'t> {
             Part::Literal(text) | Part::Quoted(text) => buffer.push_result(quoting, text),
             Part::DoubleQuoted(parts) => {
                 buffer.has_empty_list = false;
+                let outer = std::mem::replace(&mut buffer.is_beside_list, parts.len() > 1 && spreads(parts));
                 self.push_parts(parts, Quoting::Double, buffer)?;
+                buffer.is_beside_list = outer;
                 if std::mem::take(&mut buffer.has_empty_list) { Ok(()) } else { Ok(buffer.push(Origin::Quoted, b"")?) }
             }
             // POSIX expands the tilde of `a=~` only in a real assignment.

@@ -27,15 +27,19 @@ impl Copier<'_, '_> {
             Err(Errno::Loop) if self.settings.removing == Removing::IfUnwritable => return Ok(Some(Vacancy::Taken)),
             Err(errno) => return Err(self.failed("cannot stat", item.to, errno)),
         };
-        if !self.settings.update.replaces_nothing() && self.is_same_file(item, &existing)? {
-            return Err(self.about_both(["", " and ", " are the same file"], item.from, item.to));
-        }
-        if !self.is_wanted(item, &existing)? {
+        if !self.may_replace(item, &existing)? {
             return Ok(None);
         }
         self.check_kinds(item, &existing)?;
         self.spare_earlier_results(item, &existing)?;
         self.clear(item, &existing).map(Some)
+    }
+
+    pub(super) fn may_replace(&mut self, item: Item<'_>, existing: &Metadata) -> Step<bool> {
+        if !self.settings.update.replaces_nothing() && self.is_same_file(item, existing)? {
+            return Err(self.about_both(["", " and ", " are the same file"], item.from, item.to));
+        }
+        self.is_wanted(item, existing)
     }
 
     fn writes_through_links(&self, item: Item<'_>) -> bool {
@@ -67,6 +71,7 @@ impl Copier<'_, '_> {
             return Ok(is_identical && !follows);
         }
         if self.backup.is_some() {
+            let is_identical = is_identical && (!ends_in_dots(item.from) || self.same_name(item.from, item.to)?);
             return Ok(is_identical || follows && source.is_link() && !existing.is_link());
         }
         if existing.is_link() && (replaces_links || self.settings.method == Method::Link) {

@@ -133,10 +133,11 @@ impl<'c, 'a> Copier<'c, 'a> {
         }
         if ends_in_dots(item.from)
             && matches!(self.settings.method, Method::Move | Method::Rename)
-            && self.cx.fs.lstat(item.to)?.is_ok_and(|existing| existing.is_dir())
+            && let Ok(existing) = self.cx.fs.lstat(item.to)?
+            && existing.is_dir()
         {
-            // The kernel refuses this, whichever directory is in the way.
-            return self.rename(item, &Vacancy::Free);
+            // The kernel refuses this, whichever directory is in the way, so nothing is backed up.
+            return if self.may_replace(item, &existing)? { self.rename(item, &Vacancy::Free) } else { Ok(()) };
         }
         let Some(vacancy) = self.make_way(item)? else { return Ok(()) };
         let result = if self.settings.moves() && item.depth == 0 {

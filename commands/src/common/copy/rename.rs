@@ -19,6 +19,10 @@ impl Copier<'_, '_> {
         }
         Err(match self.cx.fs.rename(from, to)? {
             Ok(()) => return self.tell_transfer("renamed ", item, vacancy),
+            Err(Errno::Invalid) if !self.sources.insert(item.source.inode) => {
+                let name = self.quote(from);
+                return Ok(self.cx.warn(bytes!["warning: source directory ", name, " specified more than once"])?);
+            }
             Err(Errno::Invalid) => self.about_both(["cannot move ", " to a subdirectory of itself, ", ""], from, to),
             Err(errno @ (Errno::Exists | Errno::IsDirectory | Errno::NotEmpty)) => {
                 self.failed("cannot overwrite", to, errno)

@@ -1,6 +1,6 @@
 //! Evaluates expressions.
 
-use std::cmp::Ordering;
+use std::cmp::{Ordering, Reverse};
 use std::rc::Rc;
 
 use super::array::Cell;
@@ -11,6 +11,7 @@ use super::syntax::tree::{Arithmetic, Comparison, Expr, Place, Special};
 use super::text::Text;
 use super::value::Value;
 use super::variables::Slot;
+use crate::common::charset::Charset;
 use crate::common::regex::Error;
 use crate::{Failure, bytes};
 
@@ -258,7 +259,11 @@ impl<'m> Machine<'m, '_> {
     pub fn compare_texts(&self, left: &[u8], right: &[u8]) -> Ordering {
         match self.settings.case {
             Case::Exact => left.cmp(right),
-            Case::Ignored => self.cx.charset.to_lower(left).cmp(&self.cx.charset.to_lower(right)),
+            Case::Ignored => {
+                let charset = self.cx.charset;
+                let (left, right) = (charset.to_lower(left), charset.to_lower(right));
+                ranks(&left, charset).cmp(ranks(&right, charset))
+            }
         }
     }
 
@@ -315,4 +320,12 @@ impl<'m> Machine<'m, '_> {
         self.patterns.insert(source, pattern.clone());
         Ok(pattern)
     }
+}
+
+/// Where gawk puts each character when it ignores case: longer encodings first, and single bytes as signed numbers.
+fn ranks(mut text: &[u8], charset: Charset) -> impl Iterator<Item = (Reverse<usize>, i8, &[u8])> {
+    std::iter::from_fn(move || {
+        let character = text.split_off(..charset.first(text)?.byte_len())?;
+        Some((Reverse(character.len()), character[0].cast_signed(), character))
+    })
 }

@@ -92,13 +92,15 @@ struct Awk {
     edits_in_place: bool,
     /// Whether the operands start with an option that gawk does not know.
     has_foreign_option: bool,
+    /// How often `-e` was given nothing.
+    empty_sources: usize,
 }
 
 fn prepare(command: &str, args: Args<'_>) -> Result<Box<dyn Invocation>> {
     let (mut sources, mut assignments, mut libraries) = (Vec::new(), Vec::new(), Vec::new());
     let (mut charset, mut is_csv, mut edits_in_place) = (args.charset, false, false);
     let mut getopt = args.getopt().in_order();
-    let (mut operands, mut has_foreign_option) = (Vec::new(), false);
+    let (mut operands, mut has_foreign_option, mut empty_sources) = (Vec::new(), false, 0);
     loop {
         let flag = match getopt.next_flag() {
             Ok(Some(flag)) => flag,
@@ -127,6 +129,7 @@ fn prepare(command: &str, args: Args<'_>) -> Result<Box<dyn Invocation>> {
                 let name = name.or_else(|| getopt.next_word()).unwrap_or_default();
                 sources.push(Source { file: Some(name.to_vec()), text: Vec::new() });
             }
+            Flag::Source if getopt.value().is_empty() => empty_sources += 1,
             Flag::Source => sources.push(Source { file: None, text: getopt.value().to_vec() }),
             Flag::Include if matches!(getopt.value(), b"inplace" | b"inplace.awk") => edits_in_place = true,
             Flag::Include if libraries.contains(&getopt.value()) => {}
@@ -161,11 +164,21 @@ fn prepare(command: &str, args: Args<'_>) -> Result<Box<dyn Invocation>> {
         Script::Parsed(Box::new(syntax::parse(command, &mut sources, charset)?))
     };
     let words = args.words.to_vec();
-    Ok(Box::new(Awk { script, assignments, operands, words, charset, is_csv, edits_in_place, has_foreign_option }))
+    Ok(Box::new(Awk {
+        script,
+        assignments,
+        operands,
+        words,
+        charset,
+        is_csv,
+        edits_in_place,
+        has_foreign_option,
+        empty_sources,
+    }))
 }
 
 fn usage(message: impl Into<Vec<u8>>) -> Failure {
-    Failure::usage(message).with_notice("the usage is cut short; `awk --help` lists the options")
+    Failure::usage(message).usage_is_short("awk")
 }
 
 fn is_shipped_library(name: &[u8]) -> bool {
@@ -207,6 +220,7 @@ impl Invocation for Awk {
 
     fn run(self: Box<Self>, cx: &mut Context<'_>) -> Result<u8> {
         cx.charset = self.charset;
+        (0..self.empty_sources).try_for_each(|_| cx.warn("warning: empty argument to `-e/--source' ignored"))?;
         let mut tree_memory = cx.reservation();
         let Parsed { program, messages } = match self.script {
             Script::Parsed(parsed) => *parsed,

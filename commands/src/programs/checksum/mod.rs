@@ -130,10 +130,10 @@ fn prepare(args: Args<'_>, algorithm: Algorithm) -> Result<Box<dyn Invocation>> 
     while let Some(flag) = getopt.next_flag()? {
         settings.set(flag);
     }
+    settings.validate()?;
     if settings.is_tagged == Some(true) && settings.is_binary == Some(false) {
         return Err(Failure::usage("--tag does not support --text mode"));
     }
-    settings.validate()?;
     let files = getopt.operands_or_stdin();
     Ok(if settings.checks {
         settings.check(Accepted::Own(algorithm), files)

@@ -139,6 +139,7 @@ impl Table {
     }
 
     fn choose(&self, count: usize) -> Result<Vec<Shown>> {
+        list(&self.right).try_for_each(|name| self.find(name, count).map(drop))?;
         let (is_right, mut is_done) = (self.select(&self.right, count)?, self.select(&self.hidden, count)?);
         let first = list(&self.order).map(|name| self.find(name, count)).collect::<Result<Vec<_>>>()?;
         let order =

@@ -110,7 +110,7 @@ fn prepare(args: Args<'_>) -> Result<Box<dyn Invocation>> {
     file.names = getopt.operands();
     file.is_brief = if briefs == 2 { file.names.len() == 1 } else { briefs > 0 };
     if file.names.is_empty() {
-        return Err(Failure::verbatim(COMPLAINT));
+        return Err(Failure::verbatim(COMPLAINT).usage_is_short("file"));
     }
     Ok(Box::new(file))
 }

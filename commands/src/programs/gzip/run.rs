@@ -167,7 +167,11 @@ impl<'a> Run<'_, 'a> {
         if let Some(Decoder { damage: Some(damage), .. }) = decoder {
             let is_plain = gzip.force && !is_in_place && decoder.is_some_and(|decoder| decoder.sizes.packed == 0);
             if is_plain && gzip.action != Action::List {
-                return self.pass_through(&mut source.input);
+                self.pass_through(&mut source.input)?;
+                let is_told = gzip.verbosity == Verbosity::Verbose && gzip.action == Action::Decompress;
+                let told =
+                    source.name.filter(|_| is_told).map(|name| bytes![name, ":\t  0.0% -- replaced with stdout\n"]);
+                return told.map_or(Ok(()), |line| self.cx.write_stderr(line));
             }
             let damage = if is_plain { Damage::NotGzip } else { damage };
             return self.report(damage, &label, source.name.is_none());

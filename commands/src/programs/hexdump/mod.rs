@@ -93,7 +93,9 @@ impl Hexdump {
 
     /// Prints the blocks of `input`, and gives the offset of its end.
     fn dump<'a>(&self, cx: &mut Context<'a>, mut input: Joined<'a, '_>, size: usize) -> Result<u64> {
-        let mut offset = input.skip(cx, self.skip)?;
+        let skipped = input.skip(cx, self.skip)?;
+        // The real one seeks in its standard input without a look at the size.
+        let mut offset = if self.files.is_empty() { self.skip } else { skipped };
         input.limit(self.length);
         let (mut block, mut previous, mut is_repeating) = (Vec::new(), Vec::new(), false);
         loop {
@@ -138,7 +140,11 @@ impl Invocation for Hexdump {
             Joined::new(&self.files, open, complain)
         };
         if !input.advance(cx)? {
-            return Err(Failure::fatal("all input file arguments failed"));
+            return Err(Failure::fatal(if self.skip > 0 {
+                "stdin: Bad file descriptor"
+            } else {
+                "all input file arguments failed"
+            }));
         }
         let end = self.dump(cx, input, size)?;
         if let Some(format) = self.formats.iter().rfind(|format| format.has_end()).filter(|_| end > 0) {

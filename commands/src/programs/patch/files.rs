@@ -7,6 +7,7 @@ use wentle_vfs::{Errno, Follow, Metadata, OpenMode, path};
 
 use super::{Patch, fatal};
 use crate::common::backup::{Backup, BackupOptions};
+use crate::common::charset::Charset;
 use crate::common::directories::leading_directories;
 use crate::common::quote::{Quoter, Style};
 use crate::{Context, Failure, Result, bytes};
@@ -53,7 +54,8 @@ impl<'p> Files<'p> {
         let naming = options
             .resolve(cx)
             .map_err(|_| Failure::unsupported("this style of backups for patch", "use simple, numbered or existing"))?;
-        let quoter = Quoter::new(patch.quoting.unwrap_or(Style::Shell), cx.charset);
+        // The real patch sets no locale.
+        let quoter = Quoter::new(patch.quoting.unwrap_or(Style::Shell), Charset::Bytes);
         let (written, waiting, doomed) = Default::default();
         Ok(Self { patch, quoter, naming, written, waiting, doomed, memory: cx.reservation() })
     }

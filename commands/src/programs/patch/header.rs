@@ -109,7 +109,7 @@ impl Header {
             } else if header.is_git {
                 header.stands_alone |= header.read_git_line(line).is_some();
             }
-            if has_name {
+            if has_name || patch.format == Some(Format::Normal) {
                 has_ed_command |= is_command(line) && line.trim_ascii_end().last().is_some_and(u8::is_ascii_alphabetic);
                 if let (true, Some(ranges)) = (allows(Format::Unified), line.strip_prefix(b"@@ -")) {
                     header.start_unified(ranges);

@@ -121,7 +121,7 @@ fn prepare(args: Args<'_>) -> Result<Box<dyn Invocation>> {
     let mut files = getopt.operands();
     if pieces.is_empty() {
         if files.is_empty() {
-            return Err(Failure::usage("").with_notice("the usage is cut short; `sed --help` lists the options"));
+            return Err(Failure::usage("").usage_is_short("sed"));
         }
         pieces.push(Piece::Text(files.remove(0), dialect));
     }

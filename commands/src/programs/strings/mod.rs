@@ -57,7 +57,16 @@ fn prepare(args: Args<'_>) -> Result<Box<dyn Invocation>> {
             (Flag::All, _) => {}
             (Flag::Help, _) => return Err(Failure::Help),
             (Flag::Length, text) => strings.shortest = length(text)?,
-            (Flag::Digit, _) => numeric = Some(&args.words[getopt.words_read() - 1][1..]),
+            (Flag::Digit, _) => {
+                let digits = &args.words[getopt.words_read() - 1][1..];
+                if !digits.last().is_some_and(u8::is_ascii_digit) {
+                    return Err(Failure::unsupported(
+                        "a length before other options in one word",
+                        "use `strings -n LENGTH`",
+                    ));
+                }
+                numeric = Some(digits);
+            }
             (Flag::Whitespace, _) => strings.takes_whitespace = true,
             (Flag::Separator, text) => strings.separator = text.to_vec(),
             (Flag::Names, _) => strings.prints_names = true,
@@ -67,7 +76,7 @@ fn prepare(args: Args<'_>) -> Result<Box<dyn Invocation>> {
             (Flag::Encoding, b"b" | b"l" | b"B" | b"L") => {
                 return Err(Failure::unsupported("a wide encoding in strings", "use `tr -d '\\0' < FILE | strings`"));
             }
-            (Flag::Radix | Flag::Encoding, _) => return Err(Failure::verbatim(COMPLAINT)),
+            (Flag::Radix | Flag::Encoding, _) => return Err(Failure::verbatim(COMPLAINT).usage_is_short("strings")),
         }
     }
     strings.shortest = numeric.map_or(Ok(strings.shortest), length)?;
@@ -75,7 +84,7 @@ fn prepare(args: Args<'_>) -> Result<Box<dyn Invocation>> {
     // A dash is an old spelling of `-a`.
     strings.files = operands.iter().filter(|name| *name != b"-").cloned().collect();
     if strings.files.is_empty() && !operands.is_empty() {
-        return Err(Failure::verbatim(COMPLAINT));
+        return Err(Failure::verbatim(COMPLAINT).usage_is_short("strings"));
     }
     Ok(Box::new(strings))
 }

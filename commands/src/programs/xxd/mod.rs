@@ -100,7 +100,7 @@ fn prepare(args: Args<'_>) -> Result<Box<dyn Invocation>> {
     }
     xxd.lay_out(columns, group)?;
     if words.len() > 2 {
-        return Err(Failure::verbatim(COMPLAINT));
+        return Err(Failure::verbatim(COMPLAINT).usage_is_short("xxd"));
     }
     [xxd.input, xxd.output] = [0, 1].map(|index| words.get(index).filter(|name| *name != b"-").cloned());
     Ok(Box::new(xxd))
@@ -117,7 +117,7 @@ fn next_option<'a>(words: &mut &'a [Vec<u8>]) -> Result<Option<(Flag, &'a [u8])>
     };
     let letter = if letter == b'c' && rest.starts_with(b"apitalize") { b'C' } else { letter };
     let row = Flag::TABLE.iter().position(|option| option.spelling().as_bytes()[1] == letter);
-    let row = row.ok_or_else(|| Failure::verbatim(COMPLAINT))?;
+    let row = row.ok_or_else(|| Failure::verbatim(COMPLAINT).usage_is_short("xxd"))?;
     let Some(flag) = Flag::FLAGS[row] else {
         return Err(Failure::unsupported(format_args!("`xxd -{}`", char::from(letter)), Flag::TABLE[row].text()));
     };
@@ -133,7 +133,7 @@ fn next_option<'a>(words: &mut &'a [Vec<u8>]) -> Result<Option<(Flag, &'a [u8])>
     if !rest.is_empty() && !endings.iter().any(|ending| rest.starts_with(ending)) {
         return Ok(Some((flag, rest)));
     }
-    let value = words.split_off_first().ok_or_else(|| Failure::verbatim(COMPLAINT))?;
+    let value = words.split_off_first().ok_or_else(|| Failure::verbatim(COMPLAINT).usage_is_short("xxd"))?;
     Ok(Some((flag, value)))
 }
 

@@ -2,6 +2,7 @@
 
 use bstr::ByteSlice;
 use wentle_commands::bytes;
+use wentle_runtime::Stop;
 
 use super::flags::{Flags, Operand, Reach, Side};
 use super::{complaint, for_each, functions, invalid_name, listing, scope};
@@ -82,6 +83,7 @@ impl<'a> Declaration<'a> {
         if self.flags.on.has(Attributes::NAMEREF) && self.flags.on.kind().is_none() {
             return self.make_nameref(shell, operand);
         }
+        self.check_mixed_flags(shell, operand)?;
         match scope::locate(shell, operand.name, self.flags)? {
             Resolved::Variable(place) if self.flags.off.has(Attributes::NAMEREF) => {
                 self.end_nameref(shell, &place, operand)
@@ -102,6 +104,25 @@ impl<'a> Declaration<'a> {
                 }
             }
             Resolved::Nowhere => Ok(true),
+        }
+    }
+
+    /// Checks a string against an array's flag that comes with `-n` or with the other kind's.
+    fn check_mixed_flags(self, shell: &Interpreter<'_>, operand: Operand<'_>) -> Outcome<()> {
+        let variables = &shell.state.variables;
+        let level = if self.flags.reach == Reach::Local { variables.function_level().unwrap_or(0) } else { 0 };
+        let old = variables.at(level, operand.name).and_then(|old| match &old.value {
+            Value::Scalar(text) => Some(&**text),
+            _ => None,
+        });
+        match operand.value.or(old) {
+            Some(text) if self.flags.on.indexed && self.flags.on.associative && !text.starts_with(b"(") => {
+                Err(Stop::unsupported("`declare` with both -a and -A", "choose one").into())
+            }
+            Some(text) if self.flags.on.has(Attributes::NAMEREF) && operand.value.is_none() => {
+                parse_reference(text, shell.word_origin()).map(drop).ok_or_else(|| invalid_target(text))
+            }
+            _ => Ok(()),
         }
     }
 
@@ -239,7 +260,10 @@ impl<'a> Declaration<'a> {
             (old, new) => new.or(old.map(|old| &**old)).map(<[u8]>::to_vec),
         };
         if let Some(target) = target.as_ref().filter(|target| parse_reference(target, shell.word_origin()).is_none()) {
-            return Err(invalid_target(target));
+            return Err(operand.value.filter(|_| operand.append).map_or_else(|| invalid_target(target), invalid_name));
+        }
+        if self.flags.on.attributes.any(Attributes::CONVERTING) && !self.flags.on.has(Attributes::INTEGER) {
+            return Err(Stop::unsupported("`declare -n` with -l, -u or -c", "give that flag to the target").into());
         }
         if operand.value.is_some_and(|target| leads_back(operand.name, target)) {
             shell.error(bytes!["warning: ", operand.name, ": circular name reference"])?;

@@ -24,6 +24,9 @@ fn unset(shell: &mut Interpreter<'_>, args: Args<'_>) -> Outcome {
         match shell.parse_operand(word).filter(|_| !options.has(b'f')) {
             None if options.has(b'v') => Err(invalid_name(word)),
             None => unset_function(shell, word),
+            Some(Reference { subscript: Some(_), .. }) if options.has(b'n') && options.has(b'v') => {
+                Err(invalid_name(word))
+            }
             Some(_) if options.has(b'n') => unset_nameref(shell, word),
             Some(Reference { name, subscript: Some(subscript) }) => unset_element(shell, &name, &subscript, word),
             Some(_) if !options.has(b'v') && shell.state.variables.get(word).is_none() => unset_function(shell, word),

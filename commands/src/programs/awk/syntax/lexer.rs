@@ -148,6 +148,7 @@ impl<'s> Lexer<'s> {
         let mut brackets = 0_isize;
         loop {
             let (kept, length) = match &self.text[self.at..] {
+                [b'\n', ..] if source.is_empty() => return Err("unexpected newline or end of string".into()),
                 [] | [b'\n', ..] => return Err("unterminated regexp".into()),
                 [b'/', ..] if brackets <= 0 => {
                     self.pass(1);

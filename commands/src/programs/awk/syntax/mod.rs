@@ -192,7 +192,7 @@ impl<'s> Parser<'s> {
             if self.accept(",")? { Selector::Range(first, self.expression()?) } else { Selector::When(first) }
         };
         let action = match self.token {
-            Token::Newline | Token::Symbol(";") => {
+            Token::Newline | Token::Symbol(";") | Token::End => {
                 vec![Statement { position, action: Action::Print(Vec::new(), None) }]
             }
             _ => self.block()?,
