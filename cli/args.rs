@@ -281,6 +281,9 @@ pub struct ReplayArgs {
     /// Compare each run with what `wentle check` says of it, in place of its recording
     #[arg(long, conflicts_with_all = ["options", "formatted", "db"])]
     pub check: bool,
+    /// Start no case after one has failed
+    #[arg(long, conflicts_with_all = ["options", "check"])]
+    pub fail_fast: bool,
     /// Run the cases in this store, which must not exist yet and is left behind [default: in memory]
     #[arg(long, value_name = "FILE|URL")]
     pub db: Option<PathBuf>,

@@ -12,7 +12,9 @@ const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
 #[test]
 fn every_case_matches_its_recording_unless_it_is_pinned() {
-    let ran = wentle(ROOT, &["replay", "recordings"]);
+    let mut args = vec!["replay", "recordings"];
+    args.extend(std::env::var_os("WENTLE_FAIL_FAST").map(|_| "--fail-fast"));
+    let ran = wentle(ROOT, &args);
     assert_eq!((ran.status, ran.stderr.as_str()), (0, ""), "\n{}", ran.stdout);
     println!("{}", ran.stdout);
 }
@@ -131,6 +133,13 @@ fn no_case_sees_what_another_did() {
     let recorded: String =
         (0..40).map(|n| format!("### c{n}\ncall| {call}\nstatus 0\nfile 644 project/a\n  | one\n  | x\n")).collect();
     assert_passes(replay(&cases, &recorded), 40);
+}
+
+#[test]
+fn a_replay_can_end_at_its_first_failure() {
+    let cases: String = (0..5000).map(|n| format!("### c{n}\ntrue\n")).collect();
+    let ran = wentle(folder(&[("cases/t.cases", &cases)]), &["replay", "--fail-fast", "."]);
+    assert!(ran.status == 1 && (1..5000).contains(&ran.stdout.matches("FAILED").count()), "{ran:?}");
 }
 
 #[test]

@@ -54,7 +54,7 @@ pub fn run(args: &ReplayArgs) -> Result<u8> {
     let used = OptionsUsed::default();
     let trial = if args.formatted { Trial::Formatted } else { Trial::Recorded(args.options.then_some(&used)) };
     let store = args.db.as_deref().map(|db| stage::create_at(db, &fixture)).transpose()?;
-    let verdicts = judge_all(&cases, &fixture, store.as_ref(), trial)?;
+    let verdicts = judge_all(&cases, &fixture, store.as_ref(), trial, args.fail_fast)?;
     let untested = match args.options {
         true => used.missing(Stage::new(&fixture, Watch::Nothing)?.shell()?, &args.topics)?,
         false => Vec::new(),
@@ -64,7 +64,13 @@ pub fn run(args: &ReplayArgs) -> Result<u8> {
 }
 
 /// Shares the cases out among the cores, and gives their verdicts in order.
-fn judge_all(cases: &[&Case], fixture: &Fixture, store: Option<&Store>, trial: Trial<'_>) -> Result<Vec<Verdict>> {
+fn judge_all(
+    cases: &[&Case],
+    fixture: &Fixture,
+    store: Option<&Store>,
+    trial: Trial<'_>,
+    fails_fast: bool,
+) -> Result<Vec<Verdict>> {
     let next = AtomicUsize::new(0);
     let work = || -> Result<Vec<(usize, Verdict)>> {
         let watch = if matches!(trial, Trial::Recorded(Some(_))) { Watch::Commands } else { Watch::Nothing };
@@ -74,7 +80,13 @@ fn judge_all(cases: &[&Case], fixture: &Fixture, store: Option<&Store>, trial: T
         };
         let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
         let mine = indices.map_while(|index| Some((index, cases.get(index)?)));
-        Ok(mine.map(|(index, case)| (index, judge(case, &mut stage, fixture, trial))).collect())
+        let verdicts = mine.map(|(index, case)| (index, judge(case, &mut stage, fixture, trial)));
+        let end_early = |(_, verdict): &(usize, Verdict)| {
+            if fails_fast && matches!(verdict, Verdict::Failed(_)) {
+                next.store(cases.len(), Ordering::Relaxed);
+            }
+        };
+        Ok(verdicts.inspect(end_early).collect())
     };
     let cores = thread::available_parallelism().map_or(1, NonZero::get).min(cases.len());
     let shares: Result<Vec<_>> = thread::scope(|scope| {

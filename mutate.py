@@ -1,0 +1,103 @@
+#!/usr/bin/env python3
+"""Runs cargo-mutants on a seeded sample of each area's mutants, and prints what the tests miss. See docs/testing.md."""
+
+import argparse
+import os
+import re
+import subprocess
+import sys
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+
+ROOT = Path(__file__).resolve().parent
+OUTPUT = ROOT / "target" / "mutants"
+OUTCOMES = ("caught", "timeout", "missed", "unviable")
+
+
+@dataclass(frozen=True)
+class Suite:
+    """Some of the tests. Running them all for each mutant would take a day."""
+
+    packages: str
+    targets: str
+    names: str = ""
+
+
+@dataclass(frozen=True)
+class Area:
+    """A mutant meets each suite in turn, until one catches it."""
+
+    files: str
+    sample: int
+    suites: tuple[Suite, ...]
+
+
+TREE = Suite("wentle-vfs", "--lib", "tree:: mount::")
+STORE = Suite("wentle-vfs", "--lib", "store:: tree:: transfer::")
+REPLAY = Suite("wentle-cli", "--test replay", "every_case_matches")
+EMBEDDED = Suite("wentle-cli,wentle", "--test api --test host", "--skip runaways:: --skip markdown:: --skip format::")
+AREAS = {
+    "walk": Area("vfs/src/tree/walk.rs vfs/src/tree/view.rs", 75, (TREE, REPLAY, EMBEDDED)),
+    "access": Area("vfs/src/mount/rule.rs vfs/src/mount/set.rs vfs/src/tree/standing.rs", 90, (TREE, EMBEDDED)),
+    "commit": Area("vfs/src/store/commit.rs vfs/src/store/plan.rs vfs/src/store/changes.rs", 70, (STORE, EMBEDDED)),
+    "expansion": Area("shell/src/expand/*.rs", 90, (REPLAY,)),
+    "getopt": Area("commands/src/getopt.rs", 35, (Suite("wentle-commands", "--lib", "getopt::"), REPLAY)),
+}
+
+
+def sample(area: Area, seed: int) -> list[str]:
+    """The names of the mutants to try."""
+    files = [f"--file={file}" for file in area.files.split()]
+    listed = subprocess.run(["cargo", "mutants", "--workspace", "--list", *files], cwd=ROOT, stdout=subprocess.PIPE)
+    if listed.returncode:
+        sys.exit("mutate.py: it needs `cargo install cargo-mutants`")
+    return Random(seed).sample(listed.stdout.decode().splitlines(), area.sample)
+
+
+def trial(mutants: list[str], suite: Suite, folder: Path) -> dict[str, str]:
+    """The outcome of each mutant."""
+    folder.mkdir(parents=True, exist_ok=True)
+    command = ["cargo", "mutants", "--workspace", "--in-place", f"--output={folder}", "--timeout=180"]
+    command += [f"--re=^{re.escape(name)}$" for name in mutants]
+    command += [f"--test-package={suite.packages}", *(f"--cargo-arg={word}" for word in suite.targets.split())]
+    # A property that fails need not find its smallest input.
+    quick = {"WENTLE_FAIL_FAST": "1", "PROPTEST_MAX_SHRINK_ITERS": "0", "PROPTEST_DISABLE_FAILURE_PERSISTENCE": "1"}
+    subprocess.run([*command, "--", "--", *suite.names.split()], cwd=ROOT, env=os.environ | quick, stdout=sys.stderr)
+    lists = {outcome: (folder / "mutants.out" / f"{outcome}.txt").read_text().splitlines() for outcome in OUTCOMES}
+    outcomes = {name: outcome for outcome, names in lists.items() for name in names if name in mutants}
+    if len(outcomes) < len(set(mutants)):
+        sys.exit(f"mutate.py: not every mutant was tried; see {folder}")
+    return outcomes
+
+
+def run(name: str, seed: int, again: bool) -> int:
+    """Prints an area's row, and gives the number of its survivors."""
+    kept = OUTPUT / f"{name}-{seed}.txt"
+    if again:
+        outcomes = {line.partition(" ")[2]: line.partition(" ")[0] for line in kept.read_text().splitlines()}
+    else:
+        outcomes = dict.fromkeys(sample(AREAS[name], seed), "missed")
+    for number, suite in enumerate(AREAS[name].suites):
+        if left := [mutant for mutant, outcome in outcomes.items() if outcome == "missed"]:
+            outcomes |= trial(left, suite, OUTPUT / f"{name}-{number}")
+            kept.write_text("".join(sorted(f"{outcome} {mutant}\n" for mutant, outcome in outcomes.items())))
+    counts = Counter(outcomes.values())
+    print(f"| {name} | {len(outcomes)} | {' | '.join(str(counts[outcome]) for outcome in OUTCOMES)} |", flush=True)
+    return counts["missed"]
+
+
+def main() -> int:
+    """Reads the command line."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=AREAS, default=list(AREAS), help="the areas; all by default")
+    parser.add_argument("--seed", type=int, default=0, help="with the code, this decides the sample")
+    parser.add_argument("--again", action="store_true", help="try only the survivors of the last run, after new tests")
+    arguments = parser.parse_args()
+    print(f"| area | mutants | {' | '.join(OUTCOMES)} |\n|---|--:|--:|--:|--:|--:|")
+    return int(sum(run(name, arguments.seed, arguments.again) for name in arguments.only) > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
