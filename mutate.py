@@ -59,7 +59,12 @@ def sample(area: Area, seed: int) -> list[str]:
 def trial(mutants: list[str], suite: Suite, folder: Path) -> dict[str, str]:
     """The outcome of each mutant."""
     folder.mkdir(parents=True, exist_ok=True)
-    command = ["cargo", "mutants", "--workspace", "--in-place", f"--output={folder}", "--timeout=180"]
+    # The baseline of cargo-mutants would test the mutated package, and not the suite's.
+    baseline = ["cargo", "test", *(f"--package={name}" for name in suite.packages.split(",")), *suite.targets.split()]
+    if subprocess.run([*baseline, "--", "--quiet", *suite.names.split()], cwd=ROOT, stdout=sys.stderr).returncode:
+        sys.exit("mutate.py: the tests fail without a mutant")
+    command = ["cargo", "mutants", "--workspace", "--in-place", "--baseline=skip", "--timeout=150", f"-o{folder}"]
+    command += [f"--file={file}" for file in sorted({name.partition(":")[0] for name in mutants})]
     command += [f"--re=^{re.escape(name)}$" for name in mutants]
     command += [f"--test-package={suite.packages}", *(f"--cargo-arg={word}" for word in suite.targets.split())]
     # A property that fails need not find its smallest input.

@@ -77,8 +77,14 @@ fn prepare(args: Args<'_>) -> Result<Box<dyn Invocation>> {
     let mut complaints = Vec::new();
     let mut getopt = args.getopt();
     while let Some(flag) = getopt.next_flag()? {
-        if let Some(what) = nl.apply(flag, getopt.value(), args)? {
-            complaints.push(format!("invalid {what}: {}", args.charset.quote(getopt.value())));
+        match nl.apply(flag, getopt.value(), args) {
+            Ok(None) => {}
+            Ok(Some(what)) => complaints.push(format!("invalid {what}: {}", args.charset.quote(getopt.value()))),
+            Err(Failure::Fatal(mut fatal)) => {
+                fatal.message.splice(..0, complaints.iter().flat_map(|earlier| bytes![earlier.as_str(), "\nnl: "]));
+                return Err(Failure::Fatal(fatal));
+            }
+            Err(failure) => return Err(failure),
         }
     }
     if !complaints.is_empty() {
@@ -146,7 +152,7 @@ impl Nl {
     #[inline]
     fn section_started_by(&self, line: &[u8]) -> Option<usize> {
         if self.delimiter.is_empty() {
-            return line.is_empty().then_some(0);
+            return line.is_empty().then_some(HEADER);
         }
         if line.is_empty() || line.first() != self.delimiter.first() || line.len() > 3 * self.delimiter.len() {
             return None;

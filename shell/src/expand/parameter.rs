@@ -104,7 +104,9 @@ impl<'t> Interpreter<'t> {
             let name = match self.resolve(name)? {
                 Resolved::Variable(place) => place.name,
                 Resolved::Element(reference) => reference,
-                Resolved::Nowhere => return self.fail_expansion([name, &b": invalid indirect expansion"[..]].concat()),
+                Resolved::Nowhere => {
+                    return self.fail_indirection([name, &b": invalid indirect expansion"[..]].concat());
+                }
             };
             let request = Request { written, target: written, quoting };
             return self.push_operation(request, Subject::Scalar(Some(name)), None, buffer);
@@ -130,15 +132,20 @@ impl<'t> Interpreter<'t> {
                 ParameterName::Variable(name)
                     if self.state.variables.get(name).is_none_or(|found| found.is_nameref()) =>
                 {
-                    self.fail_expansion([&label(pointer)[1..], b": invalid indirect expansion"].concat())
+                    self.fail_indirection([&label(pointer)[1..], b": invalid indirect expansion"].concat())
                 }
                 _ => Ok(None),
             };
         };
         match parse_parameter(&text, self.word_origin()) {
             Some(target) => Ok(Some(target)),
-            None => self.fail_expansion([&*text, b": invalid variable name"].concat()),
+            None => self.fail_indirection([&*text, b": invalid variable name"].concat()),
         }
+    }
+
+    /// Unlike other failed expansions, this does not end a POSIX shell.
+    fn fail_indirection<T>(&self, message: Vec<u8>) -> Flow<T> {
+        self.report(message).and(Err(Unwind::Abandon))
     }
 
     fn push_request(&mut self, request: Request<'_>, buffer: &mut Buffer<'t>) -> Flow<()> {

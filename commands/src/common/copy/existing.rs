@@ -77,6 +77,9 @@ impl Copier<'_, '_> {
         if existing.is_link() && (replaces_links || self.settings.method == Method::Link) {
             return Ok(false);
         }
+        if ends_in_dots(item.to) && source.is_link() && self.settings.moves() {
+            return Ok(false);
+        }
         if source.is_link() || existing.is_link() { self.same_file(item.from, item.to) } else { Ok(is_identical) }
     }
 

@@ -170,7 +170,7 @@ impl<'a> Run<'_, 'a> {
                 self.pass_through(&mut source.input)?;
                 let is_told = gzip.verbosity == Verbosity::Verbose && gzip.action == Action::Decompress;
                 let told =
-                    source.name.filter(|_| is_told).map(|name| bytes![name, ":\t  0.0% -- replaced with stdout\n"]);
+                    source.name.filter(|_| is_told).map(|name| bytes![name, ":\t  0.0% -- ", self.verb(), " stdout\n"]);
                 return told.map_or(Ok(()), |line| self.cx.write_stderr(line));
             }
             let damage = if is_plain { Damage::NotGzip } else { damage };
@@ -281,11 +281,14 @@ impl<'a> Run<'_, 'a> {
         Ok(())
     }
 
+    fn verb(&self) -> &'static str {
+        if self.gzip.keep { "created" } else { "replaced with" }
+    }
+
     fn summarize(&mut self, sizes: Sizes, destination: Option<Vec<u8>>) -> Result<()> {
-        let verb = if self.gzip.keep { "created" } else { "replaced with" };
         self.cx.write_stderr(match (self.gzip.action, destination) {
             (Action::Test, _) => bytes![" OK\n"],
-            (_, Some(name)) => bytes![ratio(sizes), " -- ", verb, " ", name, "\n"],
+            (_, Some(name)) => bytes![ratio(sizes), " -- ", self.verb(), " ", name, "\n"],
             (Action::Compress, None) => bytes![ratio(sizes), "\n"],
             (_, None) => Vec::new(),
         })
@@ -298,7 +301,7 @@ impl<'a> Run<'_, 'a> {
             writeln!(self.cx.out, "{lead}{:>19} {:>19}  ratio uncompressed_name", "compressed", "uncompressed")?;
         }
         if is_verbose {
-            let time = self.cx.zone().local(modified.unwrap_or(self.cx.now()).seconds(), 0);
+            let time = self.cx.zone().local(modified.map_or(0, |time| time.seconds()), 0);
             write!(self.cx.out, "defla {:08x} ", decoder.stated_sum)?;
             self.cx.out.write(time.format(b"%b %e %H:%M ", Dialect::Libc)?)?;
         }

@@ -242,6 +242,9 @@ impl Tar {
             _ if self.has(Flag::ClampMtime) && self.mtime.is_none() => {
                 "--clamp-mtime needs a date specified using --mtime"
             }
+            _ if self.has(Flag::Sparse) && self.format == Format::Ustar => {
+                "GNU features wanted on incompatible archive format"
+            }
             None => "You must specify one of the '-Acdtrux', '--delete' or '--test-label' options",
             Some(Flag::Create) if !self.items.iter().any(Item::names_files) => {
                 "Cowardly refusing to create an empty archive"

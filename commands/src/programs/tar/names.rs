@@ -225,7 +225,8 @@ pub(super) fn check_directory(tar: &Tar, cx: &Context<'_>, directory: &[u8]) -> 
     for item in &tar.items {
         if let (Item::Directory(step), true) = (item, reached != directory) {
             reached = path::join(&reached, step);
-            cx.fs.enter(&reached)?.map_err(|errno| fatal(cannot(cx, "open", step, errno)))?;
+            let name = if tar.operation == Some(Flag::Extract) { path::trim_slashes(step) } else { step };
+            cx.fs.enter(&reached)?.map_err(|errno| fatal(cannot(cx, "open", name, errno)))?;
         }
     }
     Ok(())

@@ -48,7 +48,7 @@ pub(super) struct Forest<'s> {
 struct Position<'a> {
     path: &'a [u8],
     depth: usize,
-    /// Whether `--matchdirs` lists all of its entries.
+    /// Whether all of its entries are listed, as it matches -P under `--matchdirs`, `--prune` or `--du`.
     is_matched: bool,
 }
 
@@ -211,7 +211,7 @@ impl<'s> Forest<'s> {
         for child in children {
             let node = &self.nodes[child];
             let path = path::join(at.path, &node.name);
-            let is_matched = settings.has(Flag::MatchDirectories) && self.includes.matches(&path, true);
+            let is_matched = settings.reads_ahead() && self.includes.matches(&path, true);
             let was_listed = node.link.is_some() && node.target().is_some_and(|to| self.listed.contains(&to.inode));
             if !self.enters(node) || settings.levels.is_some_and(|most| at.depth + 1 >= most) {
                 self.nodes[child].children.clear();
@@ -221,7 +221,9 @@ impl<'s> Forest<'s> {
                 let below = Position { path: &path, depth: at.depth + 1, is_matched: is_matched || at.is_matched };
                 cx.budget().deeper(|| fill(self, cx, child, below))?;
             }
-            let is_bare = self.nodes[child].is_dir() && self.nodes[child].children.is_empty() && !is_matched;
+            let is_bare = self.nodes[child].is_dir()
+                && self.nodes[child].children.is_empty()
+                && !(is_matched && settings.has(Flag::MatchDirectories));
             if !(is_bare && settings.has(Flag::Prune) && !settings.has(Flag::Directories)) {
                 kept.push(child);
             }

@@ -24,6 +24,12 @@ impl Recipe {
         if let Some(glob) = self.text(b'G') {
             // Bash does not sort these, and gathers them last first.
             found.extend(shell.glob(glob)?.into_iter().rev());
+            let name = pattern::is_literal(glob, shell.is_on(Opt::ExtGlob)).then(|| pattern::unescape(glob));
+            if let Some(name) = name
+                && shell.with_fs(|fs| Ok(fs.lstat(&name)?))?.is_ok()
+            {
+                found.push(name);
+            }
         }
         if let Some(list) = self.text(b'W') {
             let start = pattern::unescape(word.strip_prefix(b"'").or(word.strip_prefix(b"\"")).unwrap_or(word));

@@ -80,10 +80,10 @@ impl<'a> Declaration<'a> {
 
     pub fn run(self, shell: &mut Interpreter<'_>, word: &[u8]) -> Outcome<bool> {
         let operand = Operand::parse(word).ok_or_else(|| invalid_name(word))?;
-        if self.flags.on.has(Attributes::NAMEREF) && self.flags.on.kind().is_none() {
+        self.check_flags(shell, operand)?;
+        if self.flags.on.has(Attributes::NAMEREF) {
             return self.make_nameref(shell, operand);
         }
-        self.check_mixed_flags(shell, operand)?;
         match scope::locate(shell, operand.name, self.flags)? {
             Resolved::Variable(place) if self.flags.off.has(Attributes::NAMEREF) => {
                 self.end_nameref(shell, &place, operand)
@@ -107,22 +107,19 @@ impl<'a> Declaration<'a> {
         }
     }
 
-    /// Checks a string against an array's flag that comes with `-n` or with the other kind's.
-    fn check_mixed_flags(self, shell: &Interpreter<'_>, operand: Operand<'_>) -> Outcome<()> {
-        let variables = &shell.state.variables;
-        let level = if self.flags.reach == Reach::Local { variables.function_level().unwrap_or(0) } else { 0 };
-        let old = variables.at(level, operand.name).and_then(|old| match &old.value {
-            Value::Scalar(text) => Some(&**text),
-            _ => None,
-        });
-        match operand.value.or(old) {
-            Some(text) if self.flags.on.indexed && self.flags.on.associative && !text.starts_with(b"(") => {
-                Err(Stop::unsupported("`declare` with both -a and -A", "choose one").into())
-            }
-            Some(text) if self.flags.on.has(Attributes::NAMEREF) && operand.value.is_none() => {
-                parse_reference(text, shell.word_origin()).map(drop).ok_or_else(|| invalid_target(text))
-            }
-            _ => Ok(()),
+    /// Stops for flags that contradict each other. Bash follows some of each, or crashes.
+    fn check_flags(self, shell: &Interpreter<'_>, operand: Operand<'_>) -> Result<(), Stop> {
+        let on = self.flags.on;
+        let is_string = match operand.value {
+            Some(text) => !text.starts_with(b"("),
+            None => shell.state.variables.get(operand.name).is_some_and(|old| matches!(old.value, Value::Scalar(_))),
+        };
+        if on.has(Attributes::NAMEREF) && (on.kind().is_some() || on.attributes.any(Attributes::CONVERTING)) {
+            Err(Stop::unsupported("`declare -n` with -a, -A, -i, -l, -u or -c", "give that flag to the target"))
+        } else if on.indexed && on.associative && is_string {
+            Err(Stop::unsupported("`declare` with both -a and -A", "choose one"))
+        } else {
+            Ok(())
         }
     }
 
@@ -261,9 +258,6 @@ impl<'a> Declaration<'a> {
         };
         if let Some(target) = target.as_ref().filter(|target| parse_reference(target, shell.word_origin()).is_none()) {
             return Err(operand.value.filter(|_| operand.append).map_or_else(|| invalid_target(target), invalid_name));
-        }
-        if self.flags.on.attributes.any(Attributes::CONVERTING) && !self.flags.on.has(Attributes::INTEGER) {
-            return Err(Stop::unsupported("`declare -n` with -l, -u or -c", "give that flag to the target").into());
         }
         if operand.value.is_some_and(|target| leads_back(operand.name, target)) {
             shell.error(bytes!["warning: ", operand.name, ": circular name reference"])?;
