@@ -4,6 +4,7 @@
 import argparse
 import os
 import re
+import resource
 import subprocess
 import sys
 from collections import Counter
@@ -14,6 +15,8 @@ from random import Random
 ROOT = Path(__file__).resolve().parent
 OUTPUT = ROOT / "target" / "mutants"
 OUTCOMES = ("caught", "timeout", "missed", "unviable")
+# For each process. A mutant can turn a loop into one that allocates without end.
+MOST_BYTES = 6 << 30
 
 
 @dataclass(frozen=True)
@@ -100,6 +103,7 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=0, help="with the code, this decides the sample")
     parser.add_argument("--again", action="store_true", help="try only the survivors of the last run, after new tests")
     arguments = parser.parse_args()
+    resource.setrlimit(resource.RLIMIT_DATA, (MOST_BYTES, MOST_BYTES))
     print(f"| area | mutants | {' | '.join(OUTCOMES)} |\n|---|--:|--:|--:|--:|--:|")
     return int(sum(run(name, arguments.seed, arguments.again) for name in arguments.only) > 0)
 
