@@ -4,6 +4,7 @@ mod files;
 mod foreign;
 #[cfg(target_os = "linux")]
 mod kernel;
+mod mounts;
 mod rules;
 mod transactions;
 mod walk;

@@ -179,22 +179,3 @@ fn a_hidden_root_leaves_only_the_other_mounts() {
         assert!(sh.stat("/bin/cat").is_ok());
     });
 }
-
-#[test]
-fn a_bad_mount_is_refused_with_its_cause() {
-    let folder = tempfile::tempdir().unwrap();
-    let cases = [
-        (vec![Mount::at("docs")], "must start with /"),
-        (vec![Mount::at("/dev/shm")], "devices and programs"),
-        (vec![Mount::at("/a/"), Mount::at("//a")], "two mounts are at '/a'"),
-        (vec![Mount::at("/a").guide("one\ntwo")], "must be one line"),
-        (vec![Mount::at("/a").rule(Rule::hidden().matching("[a"))], "bad pattern '[a'"),
-        (vec![Mount::at("/a").rule(Rule::hidden().matching("../b"))], "bad pattern '../b'"),
-        (vec![Mount::host("/a", folder.path().join("none"))], "No such file or directory"),
-        (vec![Mount::host("/a", folder.path()).rule(Rule::append_only())], "its source is read-only"),
-    ];
-    for (mounts, cause) in cases {
-        let message = Mounts::new(mounts).unwrap_err().to_string();
-        assert!(message.contains(cause), "{message}");
-    }
-}
