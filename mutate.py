@@ -30,7 +30,7 @@ class Suite:
 
 @dataclass(frozen=True)
 class Area:
-    """A mutant meets each suite in turn, until one catches it."""
+    """A mutant meets each suite in turn, until one catches it. Only those that compile count toward the sample."""
 
     files: str
     sample: int
@@ -41,22 +41,24 @@ TREE = Suite("wentle-vfs", "--lib", "tree:: mount::")
 STORE = Suite("wentle-vfs", "--lib", "store:: tree:: transfer::")
 REPLAY = Suite("wentle-cli", "--test replay", "every_case_matches")
 EMBEDDED = Suite("wentle-cli,wentle", "--test api --test host", "--skip runaways:: --skip markdown:: --skip format::")
+LIMITS = Suite("wentle-cli,wentle", "--test api", "limits:: runaways:: language:: variables::")
 AREAS = {
-    "walk": Area("vfs/src/tree/walk.rs vfs/src/tree/view.rs", 75, (TREE, REPLAY, EMBEDDED)),
-    "access": Area("vfs/src/mount/rule.rs vfs/src/mount/set.rs vfs/src/tree/standing.rs", 90, (TREE, EMBEDDED)),
-    "commit": Area("vfs/src/store/commit.rs vfs/src/store/plan.rs vfs/src/store/changes.rs", 70, (STORE, EMBEDDED)),
-    "expansion": Area("shell/src/expand/*.rs", 90, (REPLAY,)),
-    "getopt": Area("commands/src/getopt.rs", 35, (Suite("wentle-commands", "--lib", "getopt::"), REPLAY)),
+    "walk": Area("vfs/src/tree/walk.rs vfs/src/tree/view.rs", 65, (TREE, REPLAY, EMBEDDED)),
+    "access": Area("vfs/src/mount/rule.rs vfs/src/mount/set.rs vfs/src/tree/standing.rs", 80, (TREE, EMBEDDED)),
+    "commit": Area("vfs/src/store/commit.rs vfs/src/store/plan.rs vfs/src/store/changes.rs", 60, (STORE, EMBEDDED)),
+    "expansion": Area("shell/src/expand/*.rs", 75, (REPLAY, LIMITS)),
+    "getopt": Area("commands/src/getopt.rs", 30, (Suite("wentle-commands", "--lib", "getopt::"), REPLAY)),
 }
 
 
-def sample(area: Area, seed: int) -> list[str]:
-    """The names of the mutants to try."""
+def shuffled(area: Area, seed: int) -> list[str]:
+    """The names of all of an area's mutants."""
     files = [f"--file={file}" for file in area.files.split()]
     listed = subprocess.run(["cargo", "mutants", "--workspace", "--list", *files], cwd=ROOT, stdout=subprocess.PIPE)
     if listed.returncode:
         sys.exit("mutate.py: it needs `cargo install cargo-mutants`")
-    return Random(seed).sample(listed.stdout.decode().splitlines(), area.sample)
+    names = listed.stdout.decode().splitlines()
+    return Random(seed).sample(names, len(names))
 
 
 def trial(mutants: list[str], suite: Suite, folder: Path) -> dict[str, str]:
@@ -82,17 +84,31 @@ def trial(mutants: list[str], suite: Suite, folder: Path) -> dict[str, str]:
 
 def run(name: str, seed: int, again: bool) -> int:
     """Prints an area's row, and gives the number of its survivors."""
-    kept = OUTPUT / f"{name}-{seed}.txt"
-    if again:
-        outcomes = {line.partition(" ")[2]: line.partition(" ")[0] for line in kept.read_text().splitlines()}
-    else:
-        outcomes = dict.fromkeys(sample(AREAS[name], seed), "missed")
-    for number, suite in enumerate(AREAS[name].suites):
-        if left := [mutant for mutant, outcome in outcomes.items() if outcome == "missed"]:
-            outcomes |= trial(left, suite, OUTPUT / f"{name}-{number}")
-            kept.write_text("".join(sorted(f"{outcome} {mutant}\n" for mutant, outcome in outcomes.items())))
+    area, kept = AREAS[name], OUTPUT / f"{name}-{seed}.txt"
+    lines = kept.read_text().splitlines() if again else []
+    outcomes = {line.partition(" ")[2]: line.partition(" ")[0] for line in lines}
+
+    def try_with(suite: Suite, mutants: list[str]) -> None:
+        outcomes.update(trial(mutants, suite, OUTPUT / f"{name}-{area.suites.index(suite)}"))
+        kept.write_text("".join(sorted(f"{outcome} {mutant}\n" for mutant, outcome in outcomes.items())))
+
+    def survivors() -> list[str]:
+        return [mutant for mutant, outcome in outcomes.items() if outcome == "missed"]
+
+    def draw() -> list[str]:
+        lacking = area.sample - sum(outcome != "unviable" for outcome in outcomes.values())
+        return [mutant for mutant in shuffled(area, seed) if mutant not in outcomes][: max(lacking, 0)]
+
+    first, *later = area.suites
+    mutants = survivors() + draw()
+    while mutants:
+        try_with(first, mutants)
+        mutants = draw()
+    for suite in later:
+        if survivors():
+            try_with(suite, survivors())
     counts = Counter(outcomes.values())
-    print(f"| {name} | {len(outcomes)} | {' | '.join(str(counts[outcome]) for outcome in OUTCOMES)} |", flush=True)
+    print(f"| {name} | {' | '.join(str(counts[outcome]) for outcome in OUTCOMES)} |", flush=True)
     return counts["missed"]
 
 
@@ -104,7 +120,7 @@ def main() -> int:
     parser.add_argument("--again", action="store_true", help="try only the survivors of the last run, after new tests")
     arguments = parser.parse_args()
     resource.setrlimit(resource.RLIMIT_DATA, (MOST_BYTES, MOST_BYTES))
-    print(f"| area | mutants | {' | '.join(OUTCOMES)} |\n|---|--:|--:|--:|--:|--:|")
+    print(f"| area | {' | '.join(OUTCOMES)} |\n|---|--:|--:|--:|--:|")
     return int(sum(run(name, arguments.seed, arguments.again) for name in arguments.only) > 0)
 
 
