@@ -19,6 +19,7 @@ MOST_BYTES = 64 << 20
 MOST_MEMORY = 4 << 30
 ENVIRONMENT = {"HOME": HOME, "USER": USER, "PATH": "/usr/bin:/bin", "LC_ALL": "C.UTF-8", "TZ": ZONE}
 EMPTY_TMP = Fixture({b".": Node("dir", 0o1777, b"")}, {})
+DEVICES = ("null", "zero", "full", "random", "urandom", "tty")
 
 
 class RunawayError(Exception):
@@ -40,7 +41,8 @@ class Sandbox:
 
     def __init__(self, tools: Tools, fixture: Fixture, folder: Path, seconds: float = SECONDS) -> None:
         self._home, self._tmp = Copy(fixture, folder / "home"), Copy(EMPTY_TMP, folder / "tmp")
-        self._command = _bubblewrap(tools, folder / "home", folder / "tmp")
+        self._devices = _own_devices(folder / "dev")
+        self._command = _bubblewrap(tools, folder / "home", folder / "tmp", self._devices)
         self._seconds = seconds
         self._usher: _Usher | None = None
 
@@ -55,6 +57,8 @@ class Sandbox:
         """Like `run` and several times as fast, but in the namespaces of the last call, so process ids count on."""
         self._home.restore()
         self._tmp.restore()
+        for device in self._devices:
+            device.chmod(0o666)
         self._usher = self._usher or _Usher(self._command)
         try:
             stdout, stderr, status = self._usher.run(call, self._seconds)
@@ -114,10 +118,26 @@ class _Usher:
             self._process.communicate()
 
 
-def _bubblewrap(tools: Tools, home: Path, tmp: Path) -> list[str]:
+def _own_devices(folder: Path) -> list[Path]:
+    """Copies of the devices, for root. Its calls own what it owns, so `chmod 0 /dev/null` would reach the host's."""
+    if os.geteuid() != 0:
+        return []
+    folder.mkdir(parents=True, exist_ok=True)
+    if os.statvfs(folder).f_flag & os.ST_NODEV:
+        raise SetupError(f"{folder} cannot hold devices: set TMPDIR to another folder, or run as an ordinary user")
+    for name in DEVICES:
+        original = Path("/dev", name).stat()
+        (folder / name).unlink(missing_ok=True)
+        os.mknod(folder / name, original.st_mode, original.st_rdev)
+    return [folder / name for name in DEVICES]
+
+
+def _bubblewrap(tools: Tools, home: Path, tmp: Path, devices: list[Path]) -> list[str]:
     command = ["bwrap", "--unshare-all", "--die-with-parent", "--new-session", "--as-pid-1", "--hostname", "wentle"]
     command += ["--uid", "1000", "--gid", "1000", "--dev", "/dev", "--proc", "/proc", "--clearenv"]
     command += ["--bind", str(tmp), "/tmp", "--bind", str(home), HOME, "--chdir", CWD]
+    for device in devices:
+        command += ["--dev-bind", str(device), f"/dev/{device.name}"]
     for name in ("bin", "lib", "lib64"):
         command += ["--symlink", f"usr/{name}", f"/{name}"]
     for folder in ("/usr/lib", "/usr/lib64", "/usr/share"):
