@@ -10,6 +10,7 @@ use wentle_runtime::StopKind;
 
 use super::*;
 use crate::Errno::*;
+use crate::tree::cache;
 
 /// A folder `shared`, which is mounted at `/project`, beside a folder `outside`, which is not.
 fn folders() -> (TempDir, PathBuf, PathBuf) {
@@ -125,6 +126,47 @@ fn a_host_folder_can_be_the_root() {
     });
 }
 
+#[test]
+fn an_overlay_shows_its_own_entries_and_those_of_the_host_that_it_has_not_taken() {
+    let (_temporary, shared, _) = folders();
+    for name in ["edited", "kept", "removed"] {
+        fs::write(shared.join(name), "host").unwrap();
+    }
+    let world = World::new().mounted([Mount::host("/project", &shared).overlay()]);
+    let before = world.run(|sh| ["/project", "/project/sub"].map(|dir| sh.stat(dir).unwrap().inode));
+    world.commit(|sh| {
+        sh.write("/project/edited", "agent").unwrap();
+        sh.rm("/project/removed").unwrap();
+        sh.mkdir("/project/made").unwrap();
+        sh.write("/project/sub/new", "").unwrap();
+    });
+    fs::write(shared.join("made"), "host").unwrap();
+    world.run(move |sh| {
+        assert_eq!(sh.ls("/project").unwrap(), "edited kept made sub");
+        let texts = ["edited", "kept", "removed"].map(|name| sh.cat(&format!("/project/{name}")));
+        assert_eq!(texts, [Ok("agent".into()), Ok("host".into()), Err(NotFound)]);
+        assert_eq!(["/project", "/project/sub"].map(|dir| sh.stat(dir).unwrap().inode), before);
+        assert_eq!(["/project", "/project/edited"].map(|path| sh.stat(path).unwrap().links), [4, 1]);
+    });
+    fs::remove_dir_all(shared.join("sub")).unwrap();
+    assert_eq!(world.run(|sh| (sh.ls("/project/sub"), sh.cat("/project/sub/f"))), (Ok("new".into()), Err(NotFound)));
+}
+
+#[test]
+fn a_name_on_the_host_is_found_without_a_listing_unless_patterns_apply() {
+    let (_temporary, shared, _) = folders();
+    let sees_a_later_file = |mount, name: &'static str| {
+        let later = shared.join(name);
+        World::new().mounted([mount]).run(move |sh| {
+            sh.ls("/project").unwrap();
+            fs::write(later, "").unwrap();
+            sh.stat(&format!("/project/{name}")).is_ok()
+        })
+    };
+    assert!(sees_a_later_file(Mount::host("/project", &shared), "first"));
+    assert!(!sees_a_later_file(Mount::host("/project", &shared).rule(Rule::hidden().matching("*.env")), "second"));
+}
+
 /// A source that writes down what it is asked.
 #[derive(Default)]
 struct Tickets(Arc<Mutex<Vec<String>>>);
@@ -173,4 +215,32 @@ fn a_failing_source_stops_the_call() {
         assert_eq!(stop.kind(), StopKind::Host);
         assert!(stop.message().contains(cause), "{stop}");
     }
+}
+
+#[test]
+fn a_call_keeps_listings_up_to_a_bound() {
+    /// Each directory has as many files as its name says.
+    struct Counted(Arc<Mutex<Vec<String>>>, [usize; 3]);
+    impl Source for Counted {
+        fn list(&self, directory: &[u8]) -> io::Result<Vec<SourceEntry>> {
+            self.0.lock().unwrap().push(text(directory));
+            Ok(match text(directory).parse::<usize>() {
+                Ok(files) => (0..files).map(|n| SourceEntry::file(n.to_string(), 0)).collect(),
+                Err(_) => self.1.map(|files| SourceEntry::directory(files.to_string())).into(),
+            })
+        }
+
+        fn read(&self, _: &[u8]) -> io::Result<Vec<u8>> {
+            Ok(Vec::new())
+        }
+    }
+    // A listing counts as one more than its entries, so the root's and this one's just fill the room.
+    let large = cache::MOST_ENTRIES - 5;
+    let asked = Arc::default();
+    World::new().mounted([Mount::source("/s", Counted(Arc::clone(&asked), [large, 0, 1]))]).run(move |sh| {
+        for files in [large, 0, 0, 1, 0] {
+            assert_eq!(sh.stat(&format!("/s/{files}/none")), Err(NotFound));
+        }
+    });
+    assert_eq!(*asked.lock().unwrap(), ["", &large.to_string(), "0", "1", "0"]);
 }

@@ -44,6 +44,18 @@ fn the_way_to_a_mount_exists_and_is_read_only() {
 }
 
 #[test]
+fn a_mounts_own_name_is_up_to_the_directory_around_it() {
+    World::with(&["/docs/notes/", "/tmp/d/"]).mounted([Mount::at("/docs").read_only(), Mount::at("/docs/notes")]).run(
+        |sh| {
+            assert_eq!(
+                [sh.rmdir("/docs/notes"), sh.mv("/docs/notes", "/tmp/n"), sh.mv("/tmp/d", "/docs/notes")],
+                [Err(ReadOnly); 3]
+            );
+        },
+    );
+}
+
+#[test]
 fn a_mount_does_not_replace_a_file_that_the_store_has_there() {
     let world = World::with(&["/log"]);
     assert_eq!(world.mounted([Mount::at("/log")]).commit(|sh| sh.write("/log/f", "")), Err(NotDirectory));

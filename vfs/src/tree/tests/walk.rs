@@ -73,7 +73,7 @@ fn the_working_directory_outlasts_its_name() {
         assert_eq!(sh.realpath("f").unwrap(), "/home/agent/new/in/f");
         sh.rm("f").unwrap();
         sh.rmdir("../in").unwrap();
-        assert_eq!(sh.ls(".").unwrap(), "");
+        assert_eq!((sh.ls(".").unwrap().as_str(), sh.stat(".").unwrap().links), ("", 0));
         assert_eq!(sh.realpath("."), Err(NotFound));
         assert_eq!(sh.write("g", ""), Err(NotFound));
         assert_eq!(sh.realpath("..").unwrap(), "/home/agent/new");
