@@ -3,13 +3,14 @@
 import hashlib
 import json
 import select
+import signal
 import sqlite3
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
 from reference import SetupError, recording
-from reference.sandbox import Sandbox
+from reference.sandbox import RunawayError, Sandbox
 from reference.tools import Tools
 from reference.tree import Fixture
 
@@ -17,6 +18,7 @@ from .options import Option, from_usage
 
 REAL_SECONDS = 4
 WENTLE_SECONDS = 20
+TOO_LARGE = ("File size limit exceeded", f"status {128 + signal.SIGXFSZ}\n")
 
 
 class CrashError(Exception):
@@ -69,6 +71,8 @@ class Real:
         if results is None:
             results = recording.render_results(self._sandboxes[attempt > 0].run_next(call), self._fixture)
             self._cache.put(key, results)
+        if any(sign in results for sign in TOO_LARGE):
+            raise RunawayError("the real tools met the sandbox's limit on the size of a file")
         return results
 
     def close(self) -> None:

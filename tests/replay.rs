@@ -127,6 +127,15 @@ fn each_part_of_a_result_is_compared() {
 }
 
 #[test]
+fn a_huge_file_is_a_difference_and_is_not_read() {
+    let call = "truncate -s 4G a";
+    assert_fails(
+        replay(&format!("### c\n{call}\n"), &format!("### c\ncall| {call}\nstatus 0\n")),
+        "4294967296 bytes, more",
+    );
+}
+
+#[test]
 fn no_case_sees_what_another_did() {
     let call = "echo x$SEEN >> a; SEEN=1";
     let cases: String = (0..40).map(|n| format!("### c{n}\n{call}\n")).collect();

@@ -8,6 +8,9 @@ use wentle_vfs::{Store, StoreError, Time};
 
 use super::fixture::{Changes, Fixture, Kind, Node, split_path};
 
+/// The recorder's limit. A call can make a far larger file out of a hole, which must not be read into memory.
+const LARGEST_FILE: u64 = 64 << 20;
+
 /// Every entry of the home directory, by its path from there.
 pub struct Home(BTreeMap<Vec<u8>, Entry>);
 
@@ -75,6 +78,9 @@ impl Home {
 fn read_node(entry: &Entry) -> Result<Option<Node>, StoreError> {
     let (kind, content) = match &entry.body {
         Body::Directory { .. } => (Kind::Directory, Vec::new()),
+        Body::File(content) if content.len() > LARGEST_FILE => {
+            (Kind::File, format!("{} bytes, more than a recording can hold\n", content.len()).into())
+        }
         Body::File(content) => (Kind::File, content.to_vec()?),
         Body::Symlink(target) => (Kind::Link, target.to_vec()),
         Body::Whiteout => return Ok(None),

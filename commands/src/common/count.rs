@@ -14,6 +14,13 @@ pub enum CountError {
     Overflow,
 }
 
+impl CountError {
+    /// What most programs add to their complaint.
+    pub(crate) fn reason(self) -> &'static str {
+        if self == Self::Overflow { ": Value too large for defined data type" } else { "" }
+    }
+}
+
 /// How a program writes counts. Blanks and a `+` may come first, and a suffix alone means one of it.
 #[derive(Debug, Clone, Copy)]
 pub struct CountSyntax {

@@ -223,7 +223,9 @@ impl Dd {
         if let Some(file) = input.file() {
             let start = file.position();
             file.seek(start.saturating_add(left));
-            left = left.saturating_sub(file.metadata().size.saturating_sub(start));
+            // An empty file gets no warning.
+            let size = Some(file.metadata().size).filter(|&size| size > 0);
+            left = size.map_or(0, |size| left.saturating_sub(size.saturating_sub(start)));
         } else if input.stream().is_null() {
             return Ok(());
         }

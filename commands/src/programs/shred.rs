@@ -46,8 +46,8 @@ fn prepare(args: Args<'_>) -> Result<Box<dyn Invocation>> {
     let mut getopt = args.getopt();
     while let Some(flag) = getopt.next_flag()? {
         let count = |syntax: CountSyntax, what: &str| {
-            let invalid = |_| Failure::fatal(format!("invalid {what}: {}", args.charset.quote(getopt.value())));
-            syntax.parse(getopt.value()).map_err(invalid)
+            let (text, quoted) = (getopt.value(), args.charset.quote(getopt.value()));
+            syntax.parse(text).map_err(|error| Failure::fatal(format!("invalid {what}: {quoted}{}", error.reason())))
         };
         match flag {
             Flag::Passes => shred.passes = count(CountSyntax::PLAIN, "number of passes")?,

@@ -8,7 +8,7 @@ use wentle_runtime::Reservation;
 use wentle_vfs::{Errno, OpenMode};
 
 use crate::common::charset::Charset;
-use crate::common::count::{CountError, CountSyntax};
+use crate::common::count::CountSyntax;
 use crate::common::decimal::push_decimal;
 use crate::{
     Args, Context, Effects, Failure, Input, Invocation, Options, Output, Recover, Result, Spec, bytes, options,
@@ -91,12 +91,8 @@ fn prepare(args: Args<'_>) -> Result<Box<dyn Invocation>> {
 
 fn range(text: &[u8], charset: Charset) -> Result<Range<u128>> {
     let invalid = |reason: &str| Failure::fatal(bytes!["invalid input range: ", charset.quote(text), reason]);
-    let bound = |text| match CountSyntax::PLAIN.parse(text) {
-        Ok(number) => Ok(u128::from(number)),
-        Err(CountError::Overflow) => Err(invalid(": Value too large for defined data type")),
-        Err(_) => Err(invalid("")),
-    };
-    let (low, high) = text.split_once_str("-").ok_or_else(|| invalid(""))?;
+    let bound = |text| CountSyntax::PLAIN.parse(text).map(u128::from).map_err(|error| invalid(error.reason()));
+    let (low, high) = text.split_once_str("-").unwrap_or((text, b""));
     let (low, end) = (bound(low)?, bound(high)? + 1);
     end.checked_sub(low).filter(|&count| count <= u64::MAX.into()).map(|_| low..end).ok_or_else(|| invalid(""))
 }

@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 use wentle_vfs::{Errno, OpenMode};
 
-use crate::common::count::{CountError, CountSyntax};
+use crate::common::count::CountSyntax;
 use crate::{Args, Context, Effects, Failure, Invocation, Options, Result, Spec, bytes, options};
 
 pub(super) const SPEC: Spec =
@@ -87,10 +87,7 @@ fn parse_size(args: Args<'_>, text: &[u8], earlier: Relation) -> Result<(Relatio
     match CountSyntax::new("EgGkKmMPQRtTYZ").parse_signed(text) {
         Ok(0) if matches!(relation, Relation::RoundDown | Relation::RoundUp) => Err(Failure::fatal("division by zero")),
         Ok(size) => Ok((relation, size)),
-        Err(error) => {
-            let reason = if error == CountError::Overflow { ": Value too large for defined data type" } else { "" };
-            Err(Failure::fatal(bytes!["Invalid number: ", args.charset.quote(text), reason]))
-        }
+        Err(error) => Err(Failure::fatal(bytes!["Invalid number: ", args.charset.quote(text), error.reason()])),
     }
 }
 

@@ -76,13 +76,13 @@ impl Interpreter<'_> {
 /// A command as `BASH_COMMAND` shows it: unexpanded, and without its body.
 pub(super) fn heading(command: &Command) -> Vec<u8> {
     let of_loop = |keyword: &str, each: &For| {
-        let words = each.words.as_ref().map(|words| words.iter().map(|word| word.text()).collect::<Vec<_>>());
+        let words = each.words.as_ref().map(|words| words.iter().map(print::word).collect::<Vec<_>>());
         bytes![keyword, each.name[..], " in ", words.map_or(b"\"$@\"".to_vec(), |words| words.join(&b' '))]
     };
     match &command.kind {
         CommandKind::For(each) => of_loop("for ", each),
         CommandKind::Select(each) => of_loop("select ", each),
-        CommandKind::Case(case) => bytes!["case ", case.subject.text(), " in "],
+        CommandKind::Case(case) => bytes!["case ", print::word(&case.subject), " in "],
         _ => print::command(command).into(),
     }
 }

@@ -32,6 +32,11 @@ pub fn command(command: &Command) -> BString {
     Printer::print(Layout::Inline, |printer| printer.command(command)).into()
 }
 
+/// A word, in which `$'…'` has become plain quotes.
+pub fn word(word: &Word) -> Vec<u8> {
+    Printer::print(Layout::Inline, |printer| printer.word(word))
+}
+
 fn substitution(list: &List, source: &[u8], out: &mut Vec<u8>) {
     out.extend(Printer::print(Layout::Substitution(source), |printer| printer.list(list)));
 }

@@ -161,6 +161,16 @@ impl Zone {
             [false, false] => Resolved::Skipped { unchanged: first },
         }
     }
+
+    /// The moment that `mktime` gives for `civil`. Between two, it goes by the offset of its last answer, at first 0.
+    pub fn likeliest(&self, civil: &Civil, last_offset: i64) -> i64 {
+        match self.resolve(civil) {
+            Resolved::Twice { .. } => {
+                civil.seconds() - i64::from(self.offset_at(civil.seconds() - last_offset).seconds)
+            }
+            other => other.earliest(),
+        }
+    }
 }
 
 pub(super) fn database_offset(zone: Tz, seconds: i64) -> Offset {

@@ -115,11 +115,15 @@ impl Splitter {
             Self::Separator(pattern, case) => up_to(pattern.find_separator(text, start, *case, task)?),
             Self::Content(pattern, case, charset) => {
                 let regex = pattern.regex(*case)?;
-                let mut found = regex.find_at(text, start, task)?;
+                // Each search takes its start for that of the text, so `^` matches there.
+                let find_from = |start: usize| -> Result<_, Halt> {
+                    Ok(regex.find_at(&text[start..], 0, task)?.map(|found| start + found.start..start + found.end))
+                };
+                let mut found = find_from(start)?;
                 // Right after a field, an empty match is no field: at least one character separates two.
                 if index > 0 && found == Some(start..start) {
                     let Some(separator) = charset.first(rest) else { return Ok(None) };
-                    found = regex.find_at(text, start + separator.byte_len(), task)?;
+                    found = find_from(start + separator.byte_len())?;
                 }
                 found.map(|found| (found.clone(), Some(found.end)))
             }

@@ -118,6 +118,8 @@ pub(super) struct Machine<'m, 'a> {
     pub scratch: Text,
     pub random: Option<Box<Random>>,
     pub seed: i64,
+    /// The offset from UTC of the last answer of `mktime`.
+    pub last_offset: i64,
     /// `PROCINFO["identifiers"]`.
     pub identifiers: Option<Array>,
     pub phase: Phase,
@@ -148,6 +150,7 @@ impl<'m, 'a> Machine<'m, 'a> {
             scratch: Text::EMPTY,
             random: None,
             seed: 1,
+            last_offset: 0,
             identifiers: None,
             phase: Phase::Begin,
             position: None,

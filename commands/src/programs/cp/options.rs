@@ -65,7 +65,7 @@ const ATTRIBUTES: &[(&str, Attribute)] = &[
 
 pub(super) fn prepare(args: Args<'_>) -> Result<Box<dyn Invocation>> {
     let (mut settings, mut backup, mut target) = <(Settings, BackupOptions, TargetOptions)>::default();
-    let (mut links, mut demanded) = (None, Vec::new());
+    let (mut links, mut demanded, mut fixes_holes) = (None, Vec::new(), false);
     let (mut keeps_parents, mut strips_slashes, mut skips_existing) = (false, false, false);
     let mut getopt = args.getopt();
     while let Some(flag) = getopt.next_flag()? {
@@ -97,7 +97,7 @@ pub(super) fn prepare(args: Args<'_>) -> Result<Box<dyn Invocation>> {
             Flag::Parents => keeps_parents = true,
             Flag::Recursive => settings.is_recursive = true,
             Flag::RemoveDestination => settings.removing = Removing::Always,
-            Flag::Sparse => drop(getopt.choice("--sparse", &[("never", 0), ("auto", 1), ("always", 2)])?),
+            Flag::Sparse => fixes_holes = getopt.choice("--sparse", &[("never", 0), ("auto", 1), ("always", 2)])? != 1,
             Flag::Reflink => {
                 let when = getopt.optional_value().unwrap_or(b"always");
                 let choices = [("auto", None), ("always", Some(true)), ("never", Some(false))];
@@ -122,7 +122,7 @@ pub(super) fn prepare(args: Args<'_>) -> Result<Box<dyn Invocation>> {
     if skips_existing {
         settings.update = Update::None;
     }
-    check(&settings, &backup, &demanded)?;
+    check(&settings, &backup, &demanded, fixes_holes)?;
     let operands = target.split(getopt.operands(), args.charset)?;
     Ok(Box::new(Cp { settings, backup, operands, keeps_parents, strips_slashes }))
 }
@@ -138,9 +138,11 @@ fn set_attribute(keep: &mut Attributes, attribute: Attribute, is_kept: bool) {
     }
 }
 
-fn check(settings: &Settings, backup: &BackupOptions, demanded: &[Attribute]) -> Result<()> {
+fn check(settings: &Settings, backup: &BackupOptions, demanded: &[Attribute], fixes_holes: bool) -> Result<()> {
     if backup.is_wanted() && settings.update.replaces_nothing() {
         Err(Failure::usage("--backup is mutually exclusive with -n or --update=none-fail"))
+    } else if settings.demands_clone && fixes_holes {
+        Err(Failure::usage("--reflink can be used only with --sparse=auto"))
     } else if demanded.contains(&Attribute::Context) {
         Err(Failure::fatal("cannot preserve security context without an SELinux-enabled kernel"))
     } else if demanded.contains(&Attribute::Extended) {

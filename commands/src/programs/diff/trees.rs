@@ -78,7 +78,7 @@ impl<'a> Comparison<'a> {
             match found[at] {
                 Ok(_) => {}
                 Err(_) if has_failed && names[0] == names[1] => {}
-                Err(Errno::NotFound | Errno::BadDescriptor)
+                Err(Errno::NotFound | Errno::NotDirectory | Errno::BadDescriptor)
                     if self.settings.may_be_absent[at] && found[1 - at].is_ok() => {}
                 Err(errno) => {
                     cx.file_error(&names[at], errno)?;

@@ -17,6 +17,7 @@ pub(super) fn identify(content: &[u8], is_whole: bool) -> Option<Verdict> {
         [b'B', b'Z', b'h', level @ b'1'..=b'9', ..] => {
             (Some(format!("bzip2 compressed data, block size = {}00k", char::from(*level))), "application/x-bzip2")
         }
+        [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => return Some(Verdict::default()),
         [0xff, b'\n', ..] => (Some("JPEG XL codestream".into()), "image/jxl"),
         // So is Markdown that opens with a fence.
         [b'`', b'`', ..] => return Some(Verdict { description: Some("Dyalog APL transfer".into()), media_type: None }),

@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 
 use super::row::{Controls, Layout, Marker};
 use super::{Fill, Frame, Pr};
-use crate::common::count::{CountSyntax, int_from};
+use crate::common::count::{CountError, CountSyntax, int_from};
 use crate::{Args, Failure, Getopt, Invocation, Result, bytes, options};
 
 options! {
@@ -110,10 +110,13 @@ fn marker(letter: char, text: Option<&[u8]>, mut marker: Marker, args: Args<'_>)
     }
     if !text.is_empty() {
         let complaint = format!("'-{letter}' extra characters or invalid number in the argument");
-        marker.width = match CountSyntax::PLAIN.parse_signed(text) {
+        let invalid = |reason| Failure::usage(format!("{complaint}: {}{reason}", args.charset.quote(text)));
+        let width = CountSyntax::PLAIN.parse_signed(text);
+        marker.width = match width.and_then(|width| i32::try_from(width).map_err(|_| CountError::Overflow)) {
             Ok(width @ 1..=4096) => width as usize,
             Ok(4097..) => return Err(Failure::unsupported(format_args!("`pr -{letter}` beyond 4096"), "")),
-            _ => return Err(Failure::usage(format!("{complaint}: {}", args.charset.quote(text)))),
+            Ok(_) => return Err(invalid("")),
+            Err(error) => return Err(invalid(error.reason())),
         };
     }
     Ok(marker)

@@ -32,10 +32,9 @@ impl<'n> Selection<'n> {
 
     /// Reports the names that no member has matched.
     pub fn finish(self, cx: &mut Context<'_>) -> Result<()> {
-        let mut has_hinted = false;
         for (name, _) in self.names.names.iter().zip(self.wanted).filter(|(_, (_, is_found))| !is_found) {
             let is_pattern = name.text.iter().any(|byte| b"*?[".contains(byte));
-            if is_pattern && name.matching.wildcards.is_none() && !std::mem::replace(&mut has_hinted, true) {
+            if is_pattern && name.matching.wildcards.is_none() {
                 cx.warn("Pattern matching characters used in file names")?;
                 cx.warn("Use --wildcards to enable pattern matching, or --no-wildcards to suppress this warning")?;
             }

@@ -168,7 +168,11 @@ impl<'s> Forest<'s> {
             }
         }
         input.mark_shown();
-        self.filter_listed(cx, root, at)
+        self.filter_listed(cx, root, at)?;
+        if self.nodes[root].children.is_empty() {
+            self.nodes[root].problem = Some(Problem::Unreadable);
+        }
+        Ok(())
     }
 
     fn filter_listed(&mut self, cx: &Context<'_>, id: Id, at: Position<'_>) -> Result<()> {

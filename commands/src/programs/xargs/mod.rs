@@ -79,7 +79,7 @@ impl Settings {
         let most = SYSTEM_BYTES.saturating_sub(environment).max(1);
         if !(1..=most).contains(&self.bytes) {
             let bound = if self.bytes == 0 { ">= 1".into() } else { format!("<= {most}") };
-            cx.warn(format!("value {} for -s option should be {bound}", self.bytes))?;
+            cx.warn(format!("value {} for -s option should be {bound}", self.asked_bytes))?;
             self.bytes = self.bytes.clamp(1, most);
         }
         if !self.shows_limits {

@@ -48,6 +48,8 @@ pub(super) struct Settings {
     pub end: Option<Vec<u8>>,
     pub grouping: Grouping,
     pub bytes: usize,
+    /// The value of `-s`, which may be out of range.
+    pub asked_bytes: i64,
     pub jobs: usize,
     pub skips_empty: bool,
     pub traces: bool,
@@ -93,7 +95,10 @@ impl Settings {
                 1 if matches!(self.grouping, Grouping::Replace(_)) => {}
                 most => self.group(Grouping::Arguments(most), "--max-args/-n"),
             },
-            Flag::Bytes => self.bytes = usize::try_from(integer(value, 's')?).unwrap_or(0),
+            Flag::Bytes => {
+                self.asked_bytes = integer(value, 's')?;
+                self.bytes = usize::try_from(self.asked_bytes).unwrap_or(0);
+            }
             Flag::Jobs => self.jobs = number(value, 'P', 0, i32::MAX.into())?,
             Flag::SkipEmpty => self.skips_empty = true,
             Flag::Ask => (self.traces, self.asks) = (true, true),

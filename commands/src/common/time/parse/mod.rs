@@ -8,7 +8,7 @@ use wentle_vfs::Time;
 use self::items::{Items, NANOS, NamedZone};
 use self::lexer::Token;
 use super::civil::DAY;
-use super::{Abbreviation, Civil, Offset, Resolved, Zone};
+use super::{Abbreviation, Civil, Offset, Zone};
 
 /// A moment in time, of a wider range than a file's.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -123,10 +123,7 @@ impl Clocks {
     fn when(&mut self, fields: [i64; 6], is_dst: Option<bool>) -> Option<(i64, Civil)> {
         let civil = Civil::normalized(fields).filter(Civil::fits_in_c)?;
         let wall = civil.seconds();
-        let mut seconds = match self.zone.resolve(&civil) {
-            Resolved::Twice { .. } => wall - i64::from(self.zone.offset_at(wall - self.offset).seconds),
-            other => other.earliest(),
-        };
+        let mut seconds = self.zone.likeliest(&civil, self.offset);
         let found = self.zone.offset_at(seconds);
         if let Some(is_dst) = is_dst.filter(|&is_dst| is_dst != found.is_dst || wall - seconds != found.seconds.into())
         {

@@ -240,13 +240,14 @@ impl<'m> Machine<'m, '_> {
         else {
             return Ok(-1.0);
         };
-        let seconds = zone.resolve(&civil).earliest();
-        let Some(is_dst) = numbers.get(6).filter(|&&flag| flag >= 0).map(|&flag| flag > 0) else {
-            return Ok(seconds as f64);
-        };
+        let mut seconds = zone.likeliest(&civil, self.last_offset);
+        let is_dst = numbers.get(6).filter(|&&flag| flag >= 0).map(|&flag| flag > 0);
         // The time is meant in the nearest offset of the kind that was asked for.
-        let offset = zone.nearest_offset(seconds, is_dst);
-        Ok(offset.map_or(seconds, |offset| civil.seconds() - i64::from(offset.seconds)) as f64)
+        if let Some(offset) = is_dst.and_then(|is_dst| zone.nearest_offset(seconds, is_dst)) {
+            seconds = civil.seconds() - i64::from(offset.seconds);
+        }
+        self.last_offset = civil.seconds() - seconds;
+        Ok(seconds as f64)
     }
 }
 
