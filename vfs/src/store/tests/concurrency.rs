@@ -9,6 +9,7 @@ on_each_backend!(
     appends_and_new_names_in_one_directory_commute,
     new_directories_that_took_the_same_id_stay_apart,
     a_commit_tried_twice_is_applied_once,
+    a_call_that_only_reads_never_conflicts,
     a_lease_ends_when_dropped_or_overdue,
     racing_writers_lose_nothing,
 );
@@ -85,6 +86,20 @@ fn a_commit_tried_twice_is_applied_once(place: &Place) {
     let mut call = Call::on(&store);
     assert_eq!(call.append("/f", "x").commit(), call.commit());
     assert_eq!(Call::on(&store).read("/f").unwrap(), "x");
+}
+
+fn a_call_that_only_reads_never_conflicts(place: &Place) {
+    let store = place.store();
+    let mut reader = Call::on(&store);
+    reader.read("/f");
+    Call::on(&store).write("/f", "").commit();
+    assert_eq!(reader.outcome(), Outcome::Committed(reader.snapshot.number()));
+}
+
+#[test]
+fn a_token_has_two_random_halves() {
+    let tokens = [(); 2].map(|()| changes::new_token());
+    assert!(tokens[0][..8] != tokens[1][..8] && tokens[0][8..] != tokens[1][8..], "{tokens:?}");
 }
 
 fn a_lease_ends_when_dropped_or_overdue(place: &Place) {

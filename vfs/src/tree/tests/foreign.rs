@@ -167,6 +167,27 @@ fn a_name_on_the_host_is_found_without_a_listing_unless_patterns_apply() {
     assert!(!sees_a_later_file(Mount::host("/project", &shared).rule(Rule::hidden().matching("*.env")), "second"));
 }
 
+#[test]
+fn a_call_keeps_the_directories_that_it_has_walked_up_to_a_bound() {
+    let (_temporary, shared, _) = folders();
+    let world = project(&shared);
+    // Each of these takes about 8 KiB of the 4 MiB.
+    let deep = |depth| format!("/tmp{}", format!("/{}", "n".repeat(250)).repeat(depth));
+    world.commit(move |sh| {
+        (1..=16).for_each(|depth| sh.mkdir(&deep(depth)).unwrap());
+        (0..600).for_each(|n| sh.mkdir(&format!("{}/{n}", deep(16))).unwrap());
+    });
+    world.run(move |sh| {
+        let after_walking = |mut names: std::ops::Range<u32>| {
+            assert!(names.all(|n| sh.stat(&format!("{}/{n}", deep(16))).is_ok()));
+            sh.stat("/project/sub").map(drop)
+        };
+        sh.stat("/project/sub").unwrap();
+        fs::remove_dir_all(shared.join("sub")).unwrap();
+        assert_eq!([after_walking(0..400), after_walking(400..600)], [Ok(()), Err(NotFound)]);
+    });
+}
+
 /// A source that writes down what it is asked.
 #[derive(Default)]
 struct Tickets(Arc<Mutex<Vec<String>>>);

@@ -77,6 +77,8 @@ fn the_working_directory_outlasts_its_name() {
         assert_eq!(sh.realpath("."), Err(NotFound));
         assert_eq!(sh.write("g", ""), Err(NotFound));
         assert_eq!(sh.realpath("..").unwrap(), "/home/agent/new");
+        home.write("old", "").unwrap();
+        assert_eq!(Sh(Fs { cwd: b"/home/agent/old", ..home.0 }).stat("none"), Err(NotFound));
     });
 }
 
