@@ -117,6 +117,15 @@ fn rules_and_inner_mounts_hold_on_a_host_folder() {
 }
 
 #[test]
+fn a_host_folder_does_not_show_the_stores_own_files() {
+    let (_temporary, shared, _) = folders();
+    let world = World { store: Store::open(shared.join("own.db")).unwrap(), ..World::new() };
+    world.mounted([Mount::host("/project", &shared)]).run(|sh| {
+        assert_eq!((sh.ls("/project").unwrap().as_str(), sh.stat("/project/own.db")), ("sub", Err(NotFound)));
+    });
+}
+
+#[test]
 fn a_host_folder_can_be_the_root() {
     let (_temporary, shared, _) = folders();
     World::new().mounted([Mount::host("/", &shared)]).commit(|sh| {
