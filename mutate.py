@@ -23,31 +23,29 @@ MOST_BYTES = 6 << 30
 class Suite:
     """Some of the tests. Running them all for each mutant would take a day."""
 
-    packages: str
+    package: str
     targets: str
-    names: str = ""
+    names: str
 
 
 @dataclass(frozen=True)
 class Area:
-    """A mutant meets each suite in turn, until one catches it. Only those that compile count toward the sample."""
+    """Only the mutants that compile count toward the sample."""
 
     files: str
     sample: int
-    suites: tuple[Suite, ...]
+    suite: Suite
 
 
 TREE = Suite("wentle-vfs", "--lib", "tree:: mount::")
 STORE = Suite("wentle-vfs", "--lib", "store:: tree:: transfer::")
 REPLAY = Suite("wentle-cli", "--test replay", "every_case_matches")
-EMBEDDED = Suite("wentle-cli,wentle", "--test api --test host", "--skip runaways:: --skip markdown:: --skip format::")
-LIMITS = Suite("wentle-cli,wentle", "--test api", "limits:: runaways:: language:: variables::")
 AREAS = {
-    "walk": Area("vfs/src/tree/walk.rs vfs/src/tree/view.rs", 65, (TREE, REPLAY, EMBEDDED)),
-    "access": Area("vfs/src/mount/rule.rs vfs/src/mount/set.rs vfs/src/tree/standing.rs", 80, (TREE, EMBEDDED)),
-    "commit": Area("vfs/src/store/commit.rs vfs/src/store/plan.rs vfs/src/store/changes.rs", 60, (STORE, EMBEDDED)),
-    "expansion": Area("shell/src/expand/*.rs", 75, (REPLAY, LIMITS)),
-    "getopt": Area("commands/src/getopt.rs", 30, (Suite("wentle-commands", "--lib", "getopt::"), REPLAY)),
+    "walk": Area("vfs/src/tree/walk.rs vfs/src/tree/view.rs", 65, TREE),
+    "access": Area("vfs/src/mount/rule.rs vfs/src/mount/set.rs vfs/src/tree/standing.rs", 80, TREE),
+    "commit": Area("vfs/src/store/commit.rs vfs/src/store/plan.rs vfs/src/store/changes.rs", 60, STORE),
+    "expansion": Area("shell/src/expand/*.rs", 75, REPLAY),
+    "getopt": Area("commands/src/getopt.rs", 30, REPLAY),
 }
 
 
@@ -65,13 +63,13 @@ def trial(mutants: list[str], suite: Suite, folder: Path) -> dict[str, str]:
     """The outcome of each mutant."""
     folder.mkdir(parents=True, exist_ok=True)
     # The baseline of cargo-mutants would test the mutated package, and not the suite's.
-    baseline = ["cargo", "test", *(f"--package={name}" for name in suite.packages.split(",")), *suite.targets.split()]
+    baseline = ["cargo", "test", f"--package={suite.package}", *suite.targets.split()]
     if subprocess.run([*baseline, "--", "--quiet", *suite.names.split()], cwd=ROOT, stdout=sys.stderr).returncode:
         sys.exit("mutate.py: the tests fail without a mutant")
     command = ["cargo", "mutants", "--workspace", "--in-place", "--baseline=skip", "--timeout=150", f"-o{folder}"]
     command += [f"--file={file}" for file in sorted({name.partition(":")[0] for name in mutants})]
     command += [f"--re=^{re.escape(name)}$" for name in mutants]
-    command += [f"--test-package={suite.packages}", *(f"--cargo-arg={word}" for word in suite.targets.split())]
+    command += [f"--test-package={suite.package}", *(f"--cargo-arg={word}" for word in suite.targets.split())]
     # A property that fails need not find its smallest input.
     quick = {"WENTLE_FAIL_FAST": "1", "PROPTEST_MAX_SHRINK_ITERS": "0", "PROPTEST_DISABLE_FAILURE_PERSISTENCE": "1"}
     subprocess.run([*command, "--", "--", *suite.names.split()], cwd=ROOT, env=os.environ | quick, stdout=sys.stderr)
@@ -88,25 +86,15 @@ def run(name: str, seed: int, again: bool) -> int:
     lines = kept.read_text().splitlines() if again else []
     outcomes = {line.partition(" ")[2]: line.partition(" ")[0] for line in lines}
 
-    def try_with(suite: Suite, mutants: list[str]) -> None:
-        outcomes.update(trial(mutants, suite, OUTPUT / f"{name}-{area.suites.index(suite)}"))
-        kept.write_text("".join(sorted(f"{outcome} {mutant}\n" for mutant, outcome in outcomes.items())))
-
-    def survivors() -> list[str]:
-        return [mutant for mutant, outcome in outcomes.items() if outcome == "missed"]
-
     def draw() -> list[str]:
         lacking = area.sample - sum(outcome != "unviable" for outcome in outcomes.values())
         return [mutant for mutant in shuffled(area, seed) if mutant not in outcomes][: max(lacking, 0)]
 
-    first, *later = area.suites
-    mutants = survivors() + draw()
+    mutants = [mutant for mutant, outcome in outcomes.items() if outcome == "missed"] + draw()
     while mutants:
-        try_with(first, mutants)
+        outcomes |= trial(mutants, area.suite, OUTPUT / name)
+        kept.write_text("".join(sorted(f"{outcome} {mutant}\n" for mutant, outcome in outcomes.items())))
         mutants = draw()
-    for suite in later:
-        if survivors():
-            try_with(suite, survivors())
     counts = Counter(outcomes.values())
     print(f"| {name} | {' | '.join(str(counts[outcome]) for outcome in OUTCOMES)} |", flush=True)
     return counts["missed"]
