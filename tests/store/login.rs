@@ -20,6 +20,8 @@ impl Home {
     fn run(&self, args: &[&str], variables: &[(&str, &str)]) -> Ran {
         let mut command = support::command(&self.0, args);
         command.env_clear().env("HOME", self.0.path()).envs(variables.iter().copied());
+        // Without it, a build for coverage would write its counts to the folder.
+        command.envs(std::env::vars_os().filter(|(name, _)| name == "LLVM_PROFILE_FILE"));
         let ran = Ran::from(command.output().unwrap());
         assert!(!ran.stdout.contains("sesame") && !ran.stderr.contains("sesame"), "{ran:?}");
         ran

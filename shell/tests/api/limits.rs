@@ -101,6 +101,14 @@ fn a_long_loop_under_a_hook_fits_in_little_memory() {
 }
 
 #[test]
+fn words_count_as_memory_while_they_are_expanded() {
+    let mut shell = after("").max_memory(1 << 20).build().unwrap();
+    assert_eq!(text(&mut shell, "printf -v x %100000s; [[ $x$x ]]; echo $?"), "0\n");
+    let outcome = shell.run(format!("[[ {} ]]", "$x".repeat(20))).unwrap();
+    assert_eq!(outcome.stopped().map(|stop| stop.kind()), Some(StopKind::Limit));
+}
+
+#[test]
 fn output_without_a_cap_counts_as_memory() {
     let mut shell = after("").max_memory(1 << 20).max_output(0).build().unwrap();
     assert_eq!(shell.run("cat /dev/zero").unwrap().stopped().unwrap().kind(), StopKind::Limit);
