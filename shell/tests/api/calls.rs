@@ -58,6 +58,14 @@ fn a_wrong_option_gets_the_list_of_supported_ones() {
 }
 
 #[test]
+fn a_programs_help_lists_its_options_and_does_nothing_else() {
+    let mut shell = after("").build().unwrap();
+    let help = text(&mut shell, "cat --help");
+    assert!(help.starts_with("Usage: cat [OPTION]...") && help.contains("\n  -n --number  "), "{help}");
+    assert_eq!(text(&mut shell, "cat nosuch --he"), help);
+}
+
+#[test]
 fn a_call_reads_the_hosts_input() {
     let options = CallOptions::new().stdin(&b"a\nb\n"[..]);
     assert_eq!(after("").build().unwrap().run_with("wc -l", options).unwrap().text(), "2\n");
