@@ -17,6 +17,8 @@ pub(crate) use cache::ChunkCache;
 pub use node::Hash;
 pub(crate) use node::{ChunkId, ChunkRead, ChunkSource, NewChunk, Node, Shape, may_be_list, renumber_list};
 pub use reader::ContentReader;
+#[cfg(test)]
+pub(crate) use remote::Leaf;
 pub(crate) use remote::{LEAST_WEIGHT, MOST_AHEAD, MOST_SIGNATURES, Remote, unless_damaged};
 pub(crate) use save::save;
 

@@ -5,6 +5,7 @@ mod file;
 mod open;
 mod pool;
 mod read;
+mod reread;
 mod tables;
 mod write;
 
@@ -14,6 +15,7 @@ use bstr::BString;
 use rusqlite::{Connection, ErrorCode, ffi};
 
 use self::pool::{Pool, Pooled};
+use self::reread::Reread;
 pub(super) use self::tables::create;
 use super::backend::{
     Backend, Batch, BranchId, Findings, Head, Inquiry, Layer, Lease, Lineage, Result, Rows, Slot, Transaction,
@@ -33,6 +35,7 @@ pub(super) struct Sqlite {
     /// The store's name in errors.
     name: String,
     pool: Pool,
+    reread: Reread,
 }
 
 /// A failure that does not yet know the name of its store.
@@ -82,16 +85,20 @@ impl Fault {
 }
 
 impl Sqlite {
+    fn new(name: String, pool: Pool) -> Sqlite {
+        Sqlite { name, pool, reread: Reread::default() }
+    }
+
     pub fn open(path: &Path, options: &StoreOptions) -> Result<Sqlite> {
         let name = path.display().to_string();
         let pool = open::file(path, &name, options).map_err(|fault| fault.named(&name))?;
-        Ok(Sqlite { name, pool })
+        Ok(Sqlite::new(name, pool))
     }
 
     pub fn memory(options: &StoreOptions) -> Result<Sqlite> {
         let name = "the store in memory".to_owned();
         let pool = open::memory(options).map_err(|fault| fault.named(&name))?;
-        Ok(Sqlite { name, pool })
+        Ok(Sqlite::new(name, pool))
     }
 
     pub fn file(&self) -> Option<&Path> {
@@ -131,7 +138,7 @@ fn run(connection: &Connection, sql: &str) -> Sql<()> {
 
 impl ChunkSource for Sqlite {
     fn read_chunks(&self, reads: &mut [ChunkRead]) -> Result<()> {
-        self.with(|connection| read::chunks(connection, reads))
+        self.reread.read(reads, |reads| self.with(|connection| read::chunks(connection, reads)))
     }
 
     fn load_lists(&self, ids: &[ChunkId]) -> Result<Vec<Vec<u8>>> {

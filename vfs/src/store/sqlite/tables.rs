@@ -20,7 +20,7 @@ pub(in crate::store) fn create(
 ) -> Result<()> {
     let name = to.display().to_string();
     let write = |partial: &Path| {
-        let store = Sqlite { name: name.clone(), pool: Pool::for_memory(open::blank(partial)?) };
+        let store = Sqlite::new(name.clone(), Pool::for_memory(open::blank(partial)?));
         let writing = store.writing().map_err(Fault::Store)?;
         fill(&writing).map_err(Fault::Store)?;
         run(&writing.connection, "COMMIT")?;
