@@ -17,7 +17,8 @@ impl Copier<'_, '_> {
         if self.shows_crossing(item)? {
             return self.carry_over(item, vacancy);
         }
-        Err(match self.cx.fs.rename(from, to)? {
+        let is_refused = self.settings.method == Method::Rename && self.crosses(item, &[b"/tmp", b"/dev", b"/usr"])?;
+        Err(match if is_refused { Err(Errno::CrossDevice) } else { self.cx.fs.rename(from, to)? } {
             Ok(()) => return self.tell_transfer("renamed ", item, vacancy),
             Err(Errno::Invalid) if !self.sources.insert(item.source.inode) => {
                 let name = self.quote(from);
@@ -33,13 +34,17 @@ impl Copier<'_, '_> {
 
     /// In the reference, `/tmp` is a filesystem of its own. Only `-v` shows that, so without it a rename will do.
     fn shows_crossing(&self, item: Item<'_>) -> Step<bool> {
-        if !self.settings.is_verbose || self.settings.method != Method::Move || ends_in_dots(item.from) {
-            return Ok(false);
-        }
-        let is_temporary = |name| -> Sys<bool> {
-            Ok(self.cx.fs.canonicalize(path::parent(name))?.map(|parent| path::is_within(&parent, b"/tmp")))
+        let would_show = self.settings.is_verbose && self.settings.method == Method::Move && !ends_in_dots(item.from);
+        Ok(would_show && self.crosses(item, &[b"/tmp"])?)
+    }
+
+    /// Whether the move goes into or out of one of the filesystems at `roots`.
+    fn crosses(&self, item: Item<'_>, roots: &[&[u8]]) -> Step<bool> {
+        let root_of = |name| -> Sys<Option<usize>> {
+            let parent = self.cx.fs.canonicalize(path::parent(name))?;
+            Ok(parent.map(|parent| roots.iter().position(|root| path::is_within(&parent, root))))
         };
-        Ok(matches!((is_temporary(item.from)?, is_temporary(item.to)?), (Ok(from), Ok(to)) if from != to))
+        Ok(matches!((root_of(item.from)?, root_of(item.to)?), (Ok(from), Ok(to)) if from != to))
     }
 
     /// Copies to another filesystem, and removes the source only if all of it arrived.

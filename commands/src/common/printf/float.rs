@@ -80,6 +80,9 @@ impl Layout {
         let (decimal, exponent) = binary.significant(decimals);
         let mut field = if (-4..=decimals as i64).contains(&exponent) {
             self.fixed(decimal, (decimals as i64 - exponent) as usize)
+        } else if self.alternate && exponent == decimals as i64 + 1 && binary.whole_digits() == decimals + 1 {
+            // glibc has settled on no decimals by the time that rounding makes it change to an exponent.
+            self.scientific(binary.significant(0))
         } else {
             self.scientific((decimal, exponent))
         };
@@ -135,6 +138,12 @@ impl Binary {
             }
         };
         Decimal { digits: digits.into_bytes(), zeros: zeros as usize }
+    }
+
+    /// How many digits are before the point, unrounded, in a value of at least 1.
+    fn whole_digits(self) -> usize {
+        let most_places = u64::BITS;
+        self.scaled(most_places.into()).len() - most_places as usize
     }
 
     /// The first digit and `decimals` more, and the power of ten of the first.

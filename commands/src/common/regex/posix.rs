@@ -175,7 +175,8 @@ impl<'a> Parser<'a> {
                 Dangling::Dropped => {}
             }
         }
-        let repeat = if operator == b'{' { self.interval()? } else { Some(Repeat::of_operator(operator)) };
+        let is_lenient = dialect.is_grep() && !(branch.can_repeat() && branch.has_content);
+        let repeat = if operator == b'{' { self.interval(is_lenient)? } else { Some(Repeat::of_operator(operator)) };
         let Some(mut repeat) = repeat else {
             branch.push(itself);
             return Ok(());
@@ -195,31 +196,42 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    /// Reads what follows a `{`. It gives `None`, and reads nothing, if the brace stands for itself.
-    fn interval(&mut self) -> Result<Option<Repeat>, Error> {
+    /// Reads what follows a `{`. It gives `None`, and reads nothing, if the brace stands for itself, as it does
+    /// with any invalid counts if `is_lenient`.
+    fn interval(&mut self, is_lenient: bool) -> Result<Option<Repeat>, Error> {
         let start = self.rest;
+        let repeat = match self.counts() {
+            Err(Mistake::Interval) if is_lenient => None,
+            repeat => repeat.map_err(|mistake| mistake.of(self.dialect))?,
+        };
+        if repeat.is_none() {
+            self.rest = start;
+        }
+        Ok(repeat)
+    }
+
+    fn counts(&mut self) -> Result<Option<Repeat>, Mistake> {
         let (min, mut end) = self.count();
         let mut max = min;
         if end == Token::Bare(Char::Valid(',')) && min != Count::Malformed {
             (max, end) = self.count();
         } else if min == Count::Missing && end == Token::Operator(b'}') {
-            return self.fail(Mistake::Interval);
+            return Err(Mistake::Interval);
         }
         let bound = |count| if let Count::Number(number) = count { Some(number) } else { None };
         if min == Count::Malformed || max == Count::Malformed || end == Token::End {
             if self.dialect.forgives_braces() {
-                self.rest = start;
                 return Ok(None);
             }
             let is_unclosed = end == Token::End && (self.dialect != Dialect::Gawk || bound(max).is_some());
-            return self.fail(if is_unclosed { Mistake::UnclosedBrace } else { Mistake::Interval });
+            return Err(if is_unclosed { Mistake::UnclosedBrace } else { Mistake::Interval });
         }
         let repeat = Repeat::new(bound(min).unwrap_or(0), bound(max));
         if end != Token::Operator(b'}') || repeat.max.is_some_and(|max| max < repeat.min) {
-            return self.fail(Mistake::Interval);
+            return Err(Mistake::Interval);
         }
         if repeat.max.unwrap_or(repeat.min) > MAX_COUNT {
-            return self.fail(Mistake::HugeInterval);
+            return Err(Mistake::HugeInterval);
         }
         Ok(Some(repeat))
     }

@@ -249,7 +249,7 @@ impl Settings {
             Flag::Status => self.report = Report::Nothing,
             Flag::Warn => self.report = Report::MalformedLines,
             Flag::Strict => self.is_strict = true,
-            Flag::Tag => (self.is_tagged, self.is_binary) = (Some(true), self.is_binary.or(Some(true))),
+            Flag::Tag => self.is_tagged = Some(true),
             Flag::Zero => self.ends_with_nul = true,
             Flag::Binary => self.is_binary = Some(true),
             Flag::Text => self.is_binary = Some(false),

@@ -123,19 +123,19 @@ impl Invocation for File {
     fn run(self: Box<Self>, cx: &mut Context<'_>) -> Result<u8> {
         let charset = cx.charset;
         let width = |name: &[u8]| charset.width(&visible(name, charset));
-        let widest = self.names.iter().map(|name| width(name)).max().filter(|_| !self.is_unpadded).unwrap_or(0);
+        let widest = self.names.iter().map(|name| width(name)).max().unwrap_or(0);
         let mut status = 0;
         for name in &self.names {
             let answer = self.examine(cx, name)?.unwrap_or_else(|error| {
                 status = 1;
                 bytes!["ERROR: ", error]
             });
-            if !self.is_brief {
+            if !self.is_brief && widest > 0 {
                 cx.out.write(visible(if name == b"-" { b"/dev/stdin" } else { name }, charset))?;
                 cx.out.pad(0, self.nuls.min(1))?;
                 if self.nuls < 2 {
                     cx.out.write(&self.separator)?;
-                    cx.out.pad(b' ', 1 + widest.saturating_sub(width(name)))?;
+                    cx.out.pad(b' ', 1 + if self.is_unpadded { 0 } else { widest - width(name) })?;
                 }
             }
             cx.out.write(visible(&answer, charset))?;

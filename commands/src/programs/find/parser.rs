@@ -53,7 +53,14 @@ impl<'a> Parser<'a> {
         self.rest = &self.rest[count..];
         let mut tokens = Vec::new();
         while let Some(word) = self.next_word() {
-            tokens.push(self.token(word)?);
+            match (self.token(word)?, Word::named(word), tokens.last_mut()) {
+                // Alone among the options, it is no operand; but an operator that lacks one is blamed under its name.
+                (_, Some(Word::DayStart), Some(Token::Not(name) | Token::Binary(_, name))) if self.rest.is_empty() => {
+                    *name = word.to_str_lossy().into_owned();
+                }
+                (_, Some(Word::DayStart), _) => {}
+                (token, ..) => tokens.push(token),
+            }
         }
         if self.settings.deletes && self.prunes && !self.settings.depth_first {
             return Err(Failure::fatal(

@@ -201,11 +201,11 @@ impl<'s, 'a> Search<'s, 'a> {
     }
 
     /// The type of a link's target if the walk does not follow it, and of the link if it does.
-    fn other_kind(&mut self, file: &Candidate<'_, 'a>) -> Result<Option<Kind>> {
-        let (fs, walk) = (self.cx.fs, &*file.walk);
-        if let Stat::Failed = file.stat {
+    fn other_kind(&mut self, file: &mut Candidate<'_, 'a>) -> Result<Option<Kind>> {
+        if matches!(file.stat, Stat::Failed) || self.may_have_changed && self.stat(file)?.is_none() {
             return Ok(None);
         }
+        let (fs, walk) = (self.cx.fs, &*file.walk);
         if walk.entry().is_some_and(|entry| entry.is_reachable() && !entry.metadata.is_link()) {
             return Ok(Some(file.listed.kind));
         }
@@ -268,6 +268,7 @@ impl<'s, 'a> Search<'s, 'a> {
         if path == b"." {
             return Ok(true);
         }
+        self.may_have_changed = true;
         match if file.listed.is_dir() { fs.remove_dir(path)? } else { fs.remove_file(path)? } {
             Ok(()) => Ok(true),
             Err(Errno::NotFound) if self.settings.ignores_vanished => Ok(true),

@@ -58,7 +58,7 @@ struct Rules {
 impl Rules {
     /// Reads rules that hold for the paths below `base`.
     fn read(name: &[u8], base: &[u8], folds: bool, cx: &Context<'_>) -> Result<Result<Self, Errno>> {
-        let (text, mut memory) = match read_whole(name, cx)? {
+        let (text, mut memory) = match read_whole(cx.open(name)?)? {
             Ok(content) => content,
             Err(errno) => return Ok(Err(errno)),
         };
@@ -213,7 +213,7 @@ impl<'r> Ignores<'r> {
         let mut file = path::join(&config, b"git/ignore");
         for settings in [path::join(&home, b".gitconfig"), path::join(&config, b"git/config")] {
             if cx.fs.stat(&settings)?.is_ok()
-                && let Ok((text, _charge)) = read_whole(&settings, cx)?
+                && let Ok((text, _charge)) = read_whole(cx.open(&settings)?)?
                 && let Some(named) = text.lines().find_map(excludes_file)
             {
                 file = named.replace("~", &home);

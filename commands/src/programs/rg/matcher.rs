@@ -57,7 +57,7 @@ pub(super) fn read_patterns(rg: &Rg, cx: &Context<'_>) -> Result<(IndexSet<Strin
         match source {
             Source::Text(text) => add(text)?,
             Source::File(name) => {
-                let (text, _charge) = read_whole(name, cx)?.map_err(|errno| {
+                let (text, _charge) = read_whole(cx.open_operand(name)?)?.map_err(|errno| {
                     let gap = if errno == wentle_vfs::Errno::IsDirectory { ":" } else { ": " };
                     Failure::fatal(bytes![name, gap, os_error(errno)])
                 })?;

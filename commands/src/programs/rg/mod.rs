@@ -19,7 +19,7 @@ use wentle_vfs::{Access, Errno};
 
 use self::flags::Flag;
 use self::options::{Mode, Rg, Source};
-use crate::{Context, Effects, Invocation, Options, Recover, Result, Shows, Spec, bytes};
+use crate::{Context, Effects, Input, Invocation, Options, Recover, Result, Shows, Spec, bytes};
 
 pub(super) const SPEC: Spec = Spec::new(
     "rg",
@@ -44,7 +44,7 @@ impl Invocation for Rg {
                 effects.read_operands([name]);
             }
         }
-        effects.read_operands(&self.selection.ignore_files);
+        self.selection.ignore_files.iter().for_each(|name| effects.read(name));
         effects.unknown_paths(Access::Read, "the ignore files that it finds");
         if self.paths.is_empty() {
             effects.subtree(access, b".");
@@ -68,6 +68,6 @@ fn complain(message: &[u8], cx: &Context<'_>) -> Result<()> {
 }
 
 /// A file's content, and the charge for it.
-fn read_whole(name: &[u8], cx: &Context<'_>) -> Result<Result<(Vec<u8>, Reservation), Errno>> {
-    cx.open_operand(name)?.map_or_else(|errno| Ok(Err(errno)), |input| input.into_bytes().read_error())
+fn read_whole(opened: Result<Input<'_>, Errno>) -> Result<Result<(Vec<u8>, Reservation), Errno>> {
+    opened.map_or_else(|errno| Ok(Err(errno)), |input| input.into_bytes().read_error())
 }

@@ -226,10 +226,17 @@ pub(super) fn check_directory(tar: &Tar, cx: &Context<'_>, directory: &[u8]) -> 
         if let (Item::Directory(step), true) = (item, reached != directory) {
             reached = path::join(&reached, step);
             let name = if tar.operation == Some(Flag::Extract) { path::trim_slashes(step) } else { step };
-            cx.fs.enter(&reached)?.map_err(|errno| fatal(cannot(cx, "open", name, errno)))?;
+            cx.fs.enter(&reached)?.map_err(|errno| fatal(cannot(cx, "open", without_leading_dots(name), errno)))?;
         }
     }
     Ok(())
+}
+
+fn without_leading_dots(mut name: &[u8]) -> &[u8] {
+    while let Some(rest) = name.strip_prefix(b"./") {
+        name = &rest[rest.iter().take_while(|&&byte| byte == b'/').count()..];
+    }
+    name
 }
 
 /// Takes off the part of a name that could lead out of the directory, and warns once about each such part.

@@ -39,13 +39,14 @@ impl Invocation for Settings {
 
     fn run(mut self: Box<Self>, cx: &mut Context<'_>) -> Result<u8> {
         self.warnings.iter().try_for_each(|warning| cx.warn(warning))?;
-        self.settle_size(cx)?;
+        let limits = self.settle_size(cx)?;
         let input = match &self.file {
             None => cx.stdin(),
             Some(file) => cx.open(file)?.map_err(|errno| {
                 Failure::fatal(bytes!["Cannot open input file ", cx.charset.quote(file), ": ", errno])
             })?,
         };
+        limits.map_or(Ok(()), |limits| cx.write_stderr(limits))?;
         let mut jobs = Jobs::new(&self);
         let result = match &self.grouping {
             Grouping::Replace(text) => self.replace(cx, input, &mut jobs, text),
@@ -70,10 +71,10 @@ impl Invocation for Settings {
 }
 
 impl Settings {
-    /// Keeps the size of `-s` within what the system allows.
-    fn settle_size(&mut self, cx: &mut Context<'_>) -> Result<()> {
+    /// Keeps the size of `-s` within what the system allows, and gives the text of `--show-limits`.
+    fn settle_size(&mut self, cx: &mut Context<'_>) -> Result<Option<String>> {
         if self.bytes == COMMAND_BYTES && !self.shows_limits {
-            return Ok(());
+            return Ok(None);
         }
         let environment: usize = cx.environment().iter().map(|(name, value)| name.len() + value.len() + 2).sum();
         let most = SYSTEM_BYTES.saturating_sub(environment).max(1);
@@ -83,9 +84,9 @@ impl Settings {
             self.bytes = self.bytes.clamp(1, most);
         }
         if !self.shows_limits {
-            return Ok(());
+            return Ok(None);
         }
-        cx.write_stderr(format!(
+        Ok(Some(format!(
             "Your environment variables take up {environment} bytes\n\
              POSIX upper limit on argument length (this system): {most}\n\
              POSIX smallest allowable upper limit on argument length (all systems): 4096\n\
@@ -95,7 +96,7 @@ impl Settings {
             most.saturating_sub(environment),
             self.bytes,
             i32::MAX,
-        ))
+        )))
     }
 
     /// Adds items to the end of the command.

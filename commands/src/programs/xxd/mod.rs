@@ -3,7 +3,7 @@
 mod dump;
 mod revert;
 
-use wentle_vfs::OpenMode;
+use wentle_vfs::{Errno, OpenMode};
 
 use crate::common::printf::scan_signed;
 use crate::{
@@ -173,6 +173,10 @@ impl Xxd {
     }
 }
 
+fn cannot_open(file: &[u8], errno: Errno) -> Failure {
+    Failure::fatal(bytes![file, if file.is_empty() { "" } else { ": " }, errno])
+}
+
 impl Invocation for Xxd {
     fn effects(&self, effects: &mut Effects) {
         effects.read_operands(&self.input);
@@ -181,13 +185,13 @@ impl Invocation for Xxd {
 
     fn run(self: Box<Self>, cx: &mut Context<'_>) -> Result<u8> {
         let input = match &self.input {
-            Some(file) => cx.open(file)?.map_err(|errno| Failure::fatal(bytes![file, ": ", errno]).status(2))?,
+            Some(file) => cx.open(file)?.map_err(|errno| cannot_open(file, errno).status(2))?,
             None => cx.stdin(),
         };
         let Some(file) = &self.output else { return self.convert(input, &mut cx.out).map(|()| 0) };
         // Reverting patches a file in place.
         let mode = if self.reverts { OpenMode::WRITE.keep_content() } else { OpenMode::WRITE };
-        let mut out = cx.create(file, mode)?.map_err(|errno| Failure::fatal(bytes![file, ": ", errno]).status(3))?;
+        let mut out = cx.create(file, mode)?.map_err(|errno| cannot_open(file, errno).status(3))?;
         let done = self.convert(input, &mut out);
         done.and(out.flush()).map(|()| 0)
     }

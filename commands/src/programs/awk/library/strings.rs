@@ -125,6 +125,9 @@ impl<'m> Machine<'m, '_> {
             return Err(fatal("index: regexp constant as second argument is not allowed"));
         }
         let (mut text, mut wanted) = (self.text(&arguments[0])?, self.text(&arguments[1])?);
+        if wanted.is_empty() {
+            return Ok(1);
+        }
         let charset = self.cx.charset;
         for text in [&mut text, &mut wanted] {
             self.check_encoding(text)?;
