@@ -78,6 +78,10 @@ impl BackupOptions {
 }
 
 impl Backup {
+    pub fn numbered() -> Self {
+        Self { naming: Naming::Numbered, suffix: Vec::new() }
+    }
+
     /// Whether a backup never replaces an older one.
     pub fn is_numbered(&self) -> bool {
         self.naming == Naming::Numbered

@@ -55,6 +55,7 @@ impl Invocation for Factor {
 
 impl Factor {
     fn print(&self, cx: &mut Context<'_>, text: &[u8]) -> Result<()> {
+        let text = &text[..text.find_byte(0).unwrap_or(text.len())];
         let signed = text.trim_start_with(|c| c == ' ');
         let digits = signed.strip_prefix(b"+").unwrap_or(signed);
         if digits.is_empty() || !digits.iter().all(u8::is_ascii_digit) {

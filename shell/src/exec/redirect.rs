@@ -188,7 +188,7 @@ impl Interpreter<'_> {
         if mode == FileMode::ReadWrite && number_of(redirect) == Some(1) && self.now.position.is_substitution {
             return Err(Stop::unsupported("`1<>` inside `$(…)`, where bash forgets the 1,", "use `3<>FILE >&3`").into());
         }
-        let stream = match self.open_target(mode, path)? {
+        let stream = match self.open_target(mode, path, variable_of(redirect))? {
             Ok(stream) => stream,
             Err(failed) => return Ok(Err(failed)),
         };
@@ -198,7 +198,7 @@ impl Interpreter<'_> {
         self.attach(redirect, stream, undo)
     }
 
-    fn open_target(&self, mode: FileMode, path: &[u8]) -> Step<Stream> {
+    fn open_target(&self, mode: FileMode, path: &[u8], variable: Option<&[u8]>) -> Step<Stream> {
         if path.starts_with(b"/dev/tcp/") || path.starts_with(b"/dev/udp/") {
             return Err(Stop::unsupported("opening a socket", "there is no network").into());
         }
@@ -206,7 +206,7 @@ impl Interpreter<'_> {
             return Ok(Err(Failed(bytes![path, ": No such device or address"])));
         }
         self.with_fs(|fs| {
-            let refusal = || Failed(bytes![path, ": cannot overwrite existing file"]);
+            let refusal = || Failed(bytes![variable.unwrap_or(path), ": cannot overwrite existing file"]);
             let mode = match mode {
                 FileMode::Read => OpenMode::READ,
                 FileMode::Append | FileMode::AppendBoth => OpenMode::APPEND,

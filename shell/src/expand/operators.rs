@@ -243,7 +243,9 @@ impl<'t> Interpreter<'t> {
     }
 
     fn negative_length<T>(&self, length: &Word) -> Flow<T> {
-        self.fail_expansion([length.text(), b": substring expression < 0"].concat())
+        // Like an error in arithmetic, it does not end the shell under `set -e`.
+        self.error([length.text(), b": substring expression < 0"].concat())?;
+        Err(self.expansion_failure())
     }
 }
 

@@ -36,7 +36,7 @@ pub(super) struct Replacement {
 pub(super) struct Files<'p> {
     patch: &'p Patch,
     quoter: Quoter,
-    naming: Option<Backup>,
+    naming: Backup,
     /// What this run has written. It gets no second backup, and further rejects are appended to it.
     written: HashSet<Vec<u8>>,
     /// The patches of a git diff all start from the old tree, so their results wait here.
@@ -53,7 +53,9 @@ impl<'p> Files<'p> {
         options.set_suffix(&cx.var("SIMPLE_BACKUP_SUFFIX").unwrap_or(b".orig".to_vec()));
         let naming = options
             .resolve(cx)
-            .map_err(|_| Failure::unsupported("this style of backups for patch", "use simple, numbered or existing"))?;
+            .map_err(|_| Failure::unsupported("this style of backups for patch", "use simple, numbered or existing"))?
+            // The real patch takes `none` for any other style that is not simple.
+            .unwrap_or_else(Backup::numbered);
         // The real patch sets no locale.
         let quoter = Quoter::new(patch.quoting.unwrap_or(Style::Shell), Charset::Bytes);
         let (written, waiting, doomed) = Default::default();
@@ -176,9 +178,8 @@ impl<'p> Files<'p> {
             let (directory, last) = name.split_at(name.len().saturating_sub(path::file_name(name).len()));
             return Ok(bytes![prefix, directory, name_prefix, last, suffix]);
         }
-        let Some(naming) = &self.naming else { return Ok(bytes![name, ".orig"]) };
         let place = self.patch.at(name);
-        let backup = naming.name(cx, &place)?.map_err(|errno| self.failure("Can't back up", name, errno))?;
+        let backup = self.naming.name(cx, &place)?.map_err(|errno| self.failure("Can't back up", name, errno))?;
         Ok(bytes![name, backup[path::trim_slashes(&place).len()..]])
     }
 
@@ -205,7 +206,7 @@ impl<'p> Files<'p> {
         }
         let backup = self.backup_name(cx, name)?;
         let original = cx.fs.lstat(&self.patch.at(name))?.ok();
-        self.write_afresh(cx, &backup, content, original.map(|original| original.mode))?;
+        self.write_afresh(cx, &backup, content, original.map(|original| original.mode & !cx.fs.umask))?;
         let modified = original.map(|original| original.modified);
         let dated = cx.fs.set_times(&self.patch.at(&backup), Follow::No, None, modified)?;
         dated.map_err(|errno| self.failure("Failed to set the timestamps of file", &backup, errno))

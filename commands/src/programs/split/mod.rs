@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 use wentle_vfs::{Access, Errno, OpenMode, path};
 
 use self::piece::Piece;
-use crate::common::count::CountSyntax;
+use crate::common::count::{CountError, CountSyntax};
 use crate::{Args, Context, Effects, Failure, Input, Invocation, Options, Recover, Result, Spec, bytes, options};
 
 pub(super) const SPEC: Spec = Spec::new(
@@ -112,7 +112,7 @@ fn suffix_length(args: Args<'_>, text: &[u8]) -> Result<usize> {
     let invalid = format!("invalid suffix length: {}", args.charset.quote(text));
     match CountSyntax::PLAIN.parse_signed(text) {
         Ok(length @ 0..=4096) => Ok(length as usize),
-        Ok(..0) => Err(Failure::fatal(invalid + ": Value too large for defined data type")),
+        Ok(..0) | Err(CountError::Overflow) => Err(Failure::fatal(invalid + ": Value too large for defined data type")),
         Ok(_) => Err(Failure::unsupported("a suffix longer than any name", "")),
         Err(_) => Err(Failure::fatal(invalid)),
     }

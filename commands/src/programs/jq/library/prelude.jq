@@ -73,7 +73,7 @@ def combinations: if length == 0 then [] else .[0][] as $first | .[1:] | [$first
 def combinations(count): . as $choices | [range(count) | $choices] | combinations;
 def indices($part): if type == "array" and ($part | type) != "array" then .[[$part]] elif type == "string" and ($part | type) == "string" then _offsets($part) else .[$part] end;
 def index($part): indices($part)[0];
-def rindex($part): indices($part)[-1];
+def rindex($part): indices($part)[-1:][0];
 def abs: if . < 0 then -. end;
 def join($separator): _join($separator; [.[]]);
 def ltrimstr($prefix): if startswith($prefix) then .[$prefix | length:] end;
