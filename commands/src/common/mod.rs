@@ -21,6 +21,7 @@ pub mod identity;
 pub mod lines;
 pub mod mode;
 pub mod mode_change;
+pub mod nul;
 pub mod pattern;
 pub(crate) mod positions;
 pub mod printf;

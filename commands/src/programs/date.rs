@@ -1,5 +1,6 @@
 //! `date`: prints the time of the call's clock, of a date string or of a file.
 
+use crate::common::nul::before_nul;
 use crate::common::time::{Dialect, Moment, Zone, parse_date};
 use crate::{Args, Context, Effects, Failure, Invocation, Options, Recover, Result, Shows, Spec, bytes, options};
 
@@ -168,7 +169,7 @@ impl Date {
             match input.line(b'\n').read_error()? {
                 Ok(Some(line)) => {
                     let text = line.strip_suffix(b"\n").unwrap_or(line);
-                    self.print_named(cx, zone, &text[..memchr::memchr(0, text).unwrap_or(text.len())])?;
+                    self.print_named(cx, zone, before_nul(text))?;
                 }
                 Ok(None) => return Ok(()),
                 Err(errno) => {

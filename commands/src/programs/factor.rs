@@ -3,6 +3,7 @@
 use bstr::ByteSlice;
 
 use crate::common::lines::split_lines;
+use crate::common::nul::before_nul;
 use crate::{Args, Context, Effects, Failure, Invocation, Options, Recover, Result, Spec, bytes, options};
 
 pub(super) const SPEC: Spec = Spec::new(
@@ -55,7 +56,7 @@ impl Invocation for Factor {
 
 impl Factor {
     fn print(&self, cx: &mut Context<'_>, text: &[u8]) -> Result<()> {
-        let text = &text[..text.find_byte(0).unwrap_or(text.len())];
+        let text = before_nul(text);
         let signed = text.trim_start_with(|c| c == ' ');
         let digits = signed.strip_prefix(b"+").unwrap_or(signed);
         if digits.is_empty() || !digits.iter().all(u8::is_ascii_digit) {

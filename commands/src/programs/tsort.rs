@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use crate::common::nul::before_nul;
 use crate::{Args, Context, Effects, Failure, Invocation, Options, Recover, Result, Spec, bytes, options};
 
 pub(super) const SPEC: Spec = Spec::new(
@@ -60,7 +61,7 @@ impl Invocation for Tsort {
             return Err(Failure::fatal(bytes![name, ": input contains an odd number of tokens"]));
         }
         memory.grow(count * BYTES_PER_WORD)?;
-        let words: Vec<_> = words.map(|word| &word[..memchr::memchr(0, word).unwrap_or(word.len())]).collect();
+        let words: Vec<_> = words.map(before_nul).collect();
         let mut nodes = graph(cx, &words)?;
         while print_ready(cx, &mut nodes)? {
             cx.error(bytes![name, ": input contains a loop:"])?;

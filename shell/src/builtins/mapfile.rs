@@ -1,5 +1,6 @@
 //! `mapfile` and `readarray`.
 
+use wentle_commands::common::nul::cut_at_nul;
 use wentle_commands::{Stream, bytes};
 
 use super::read::{check_array, open_descriptor};
@@ -47,7 +48,7 @@ fn mapfile(shell: &mut Interpreter<'_>, args: Args<'_>) -> Outcome {
     let mut count = 0;
     while (most == 0 || count < most) && read_line(shell, &stream, delimiter, &mut line)? {
         line.pop_if(|last| *last == delimiter && options.has(b't'));
-        line.truncate(memchr::memchr(0, &line).unwrap_or(line.len()));
+        cut_at_nul(&mut line);
         let index = origin.unwrap_or(0) + count;
         count += 1;
         if let Some(callback) = options.value(b'C').filter(|_| count % quantum == 0) {

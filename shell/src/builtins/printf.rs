@@ -3,6 +3,7 @@
 use wentle_commands::bytes;
 use wentle_commands::common::charset::{Char, Charset};
 use wentle_commands::common::escape::{self, Dialect, Flow as After};
+use wentle_commands::common::nul::cut_at_nul;
 use wentle_commands::common::printf::{self, Directive, Field, Layout, Run, Scanned};
 use wentle_commands::common::time::{self, Zone};
 use wentle_runtime::Stop;
@@ -35,7 +36,7 @@ fn run(shell: &mut Interpreter<'_>, args: Args<'_>) -> Outcome {
     printer.print_all(format)?;
     let Printer { mut text, status, .. } = printer;
     let Some(name) = variable else { return shell.print(text).map(|()| status) };
-    text.truncate(memchr::memchr(0, &text).unwrap_or(text.len()));
+    cut_at_nul(&mut text);
     Ok(if shell.set_variable(name, text)? { status } else { 1 })
 }
 

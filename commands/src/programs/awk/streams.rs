@@ -11,6 +11,7 @@ use super::syntax::tree::{Channel, Expr, Place, Program, Special};
 use super::text::Text;
 use super::value::Value;
 use super::variables::Slot;
+use crate::common::nul::before_nul;
 use crate::{Effects, Failure, Output, Recover, Started, Stream, bytes};
 
 /// How much a redirection holds back, as stdio does.
@@ -38,7 +39,7 @@ enum End<'a> {
 
 /// The command line that runs `command`, which a NUL ends.
 fn shell_command(command: &[u8]) -> Vec<Vec<u8>> {
-    vec![b"sh".to_vec(), b"-c".to_vec(), command[..memchr::memchr(0, command).unwrap_or(command.len())].to_vec()]
+    vec![b"sh".to_vec(), b"-c".to_vec(), before_nul(command).to_vec()]
 }
 
 /// Declares the files and commands that `program` opens.

@@ -5,6 +5,7 @@ use wentle_vfs::{Access, Errno};
 
 use super::algorithm::Algorithm;
 use super::print::Notation;
+use crate::common::nul::before_nul;
 use crate::{Context, Effects, Failure, Invocation, Recover, Result, bytes};
 
 pub(super) struct Check {
@@ -172,7 +173,7 @@ impl Parser {
         }
         let parts = self.tagged(line).or_else(|| self.untagged(line));
         Ok(parts.and_then(|(algorithm, digest, name)| {
-            let name = if is_escaped { unescaped(name)? } else { name.split(|&byte| byte == 0).next()?.to_vec() };
+            let name = if is_escaped { unescaped(name)? } else { before_nul(name).to_vec() };
             Some(Entry { algorithm, digest, name })
         }))
     }

@@ -3,6 +3,7 @@
 use bstr::ByteSlice;
 
 use super::{Verdict, elf};
+use crate::common::nul::before_nul;
 use crate::common::printf::take_number;
 use crate::common::time::{Dialect, Zone};
 
@@ -58,7 +59,7 @@ fn little_endian(content: &[u8], at: usize, len: usize) -> Option<u32> {
 pub(super) fn tar(content: &[u8]) -> Option<Verdict> {
     let header = content.get(..512)?;
     let field = 148..156;
-    let recorded = header[field.clone()].split_str("\0").next()?.trim_ascii().to_str().ok()?;
+    let recorded = before_nul(&header[field.clone()]).trim_ascii().to_str().ok()?;
     let bytes = header.iter().enumerate().map(|(at, &byte)| if field.contains(&at) { b' ' } else { byte });
     if u32::from_str_radix(recorded, 8).ok()? != bytes.map(u32::from).sum() {
         return None;

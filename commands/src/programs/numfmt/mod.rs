@@ -9,6 +9,7 @@ use bstr::ByteSlice;
 use self::number::{Conversion, Rounding, Scale};
 use crate::common::charset::Charset;
 use crate::common::count::CountSyntax;
+use crate::common::nul::before_nul;
 use crate::common::positions::{self, Counted};
 use crate::common::printf::take_number;
 use crate::{Args, Context, Effects, Failure, Invocation, Options, Recover, Result, Spec, bytes, options};
@@ -189,7 +190,7 @@ impl Numfmt {
 
     /// Prints a line without its end, and says whether all its numbers were valid.
     fn convert_line(&self, cx: &mut Context<'_>, line: &[u8]) -> Result<bool> {
-        let mut rest = &line[..line.find_byte(0).unwrap_or(line.len())];
+        let mut rest = before_nul(line);
         let delimiter = self.delimiter.as_deref().unwrap_or(b" ");
         let mut is_valid = true;
         for index in 0.. {

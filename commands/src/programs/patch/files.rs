@@ -54,7 +54,7 @@ impl<'p> Files<'p> {
         let naming = options
             .resolve(cx)
             .map_err(|_| Failure::unsupported("this style of backups for patch", "use simple, numbered or existing"))?
-            // The real patch takes `none` for any other style that is not simple.
+            // The style `none` gives numbered backups in the real patch.
             .unwrap_or_else(Backup::numbered);
         // The real patch sets no locale.
         let quoter = Quoter::new(patch.quoting.unwrap_or(Style::Shell), Charset::Bytes);

@@ -3,11 +3,12 @@
 use wentle_runtime::Reservation;
 
 use super::io_trouble;
+use crate::common::nul::before_nul;
 use crate::{Context, Result, Stream};
 
 /// The command line that runs `command`, which a NUL ends.
 pub(super) fn argv(command: &[u8]) -> Vec<Vec<u8>> {
-    let command = &command[..memchr::memchr(0, command).unwrap_or(command.len())];
+    let command = before_nul(command);
     vec![b"sh".to_vec(), b"-c".to_vec(), command.strip_suffix(b"\n").unwrap_or(command).to_vec()]
 }
 

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
+use crate::common::nul::before_nul;
 use crate::{Failure, Result, bytes};
 
 pub(super) const BLOCK: usize = 512;
@@ -91,7 +92,7 @@ fn sum(block: &Block) -> i64 {
 }
 
 pub(super) fn text(field: &[u8]) -> Vec<u8> {
-    field[..field.find_byte(0).unwrap_or(field.len())].to_vec()
+    before_nul(field).to_vec()
 }
 
 /// Octal digits, or base 256 if the top bit is set.

@@ -1,6 +1,7 @@
 //! Splits the input of `xargs` into items.
 
 use super::options::{Grouping, Settings};
+use crate::common::nul::cut_at_nul;
 use crate::{Context, Input, Recover, Result};
 
 pub(super) struct Items<'s, 'a> {
@@ -41,7 +42,7 @@ impl<'s, 'a> Items<'s, 'a> {
         };
         // An argument ends at its first NUL.
         if let Next::Item(item, _) = &mut next {
-            item.truncate(memchr::memchr(0, item).unwrap_or(item.len()));
+            cut_at_nul(item);
         }
         Ok(next)
     }

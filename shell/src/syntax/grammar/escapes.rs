@@ -3,6 +3,7 @@
 use bstr::BString;
 use wentle_commands::common::charset::Charset;
 use wentle_commands::common::escape::push_code_point;
+use wentle_commands::common::nul::cut_at_nul;
 
 /// The value of `$'text'`, which ends at its first NUL.
 pub fn decode_ansi_c(mut text: &[u8]) -> BString {
@@ -16,7 +17,7 @@ pub fn decode_ansi_c(mut text: &[u8]) -> BString {
             value.push(b'\\');
         }
     }
-    value.truncate(memchr::memchr(0, &value).unwrap_or(value.len()));
+    cut_at_nul(&mut value);
     value.into()
 }
 

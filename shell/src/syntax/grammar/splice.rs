@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use bstr::ByteSlice;
+use wentle_commands::common::nul::cut_at_nul;
 
 use super::decode_ansi_c;
 use super::input::{Cursor, Input, Parsed};
@@ -51,6 +52,6 @@ fn spliced(i: &Input<'_>, splices: &[(Span, Vec<u8>)], span: Span) -> Vec<u8> {
         }
     }
     text.extend_from_slice(i.text(Span { start, ..span }));
-    text.truncate(text.find_byte(0).unwrap_or(text.len()));
+    cut_at_nul(&mut text);
     text
 }
